@@ -2,6 +2,10 @@
 
 use std::path::PathBuf;
 
+/// The environments that `--peers` needs, under `target/python`. Each has its requirements in
+/// `benches/peers/NAME.txt`. MindSpore has its own, so that its pins never hold the others back.
+pub(crate) const PEER_ENVIRONMENTS: [&str; 2] = ["main", "mindspore"];
+
 /// Time tensorfeed beside its rivals
 #[derive(clap::Parser)]
 pub(crate) struct Options {

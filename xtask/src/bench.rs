@@ -12,9 +12,6 @@ use crate::{engines, python, workspace::Workspace};
 
 const UV_VERSION: &str = "0.14.0";
 
-/// Each has its requirements in `benches/peers/NAME.txt`. MindSpore's conflict with the others'.
-const ENVIRONMENTS: [&str; 2] = ["main", "mindspore"];
-
 pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<ExitCode> {
     let mut selection = "--release --package tensorfeed-benches".to_owned();
     if options.load.is_none() && options.chooses("embed") {
@@ -22,7 +19,7 @@ pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<ExitCode> 
         selection += if options.peers { " --features fastembed" } else { " --features embed" };
     }
     if options.peers && options.filter != ["embed"] {
-        ENVIRONMENTS.into_iter().try_for_each(|name| set_up(workspace, name))?;
+        options::PEER_ENVIRONMENTS.into_iter().try_for_each(|name| set_up(workspace, name))?;
     }
     workspace.run_program(&selection, &Vec::from_iter(env::args_os().skip(2)))
 }
