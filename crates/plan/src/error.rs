@@ -24,6 +24,12 @@ pub enum PlanError {
         /// The longest length that can be planned.
         max: usize,
     },
+    /// There are more samples than can be sorted at once. Plan them in windows.
+    #[error("a sorted plan holds at most {} samples, found {found}", u32::MAX)]
+    TooManySamples {
+        /// The number of samples.
+        found: usize,
+    },
     /// A rank is not one of the world's.
     #[error("the rank must be below the world size of {world_size}, found {rank}")]
     Rank {

@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod batch;
 mod error;
 mod memory;
 mod pack;
@@ -10,6 +11,7 @@ mod shard;
 mod sort;
 mod split;
 mod stream;
+mod survey;
 
 pub use error::PlanError;
 pub use plan::{Batch, Plan};

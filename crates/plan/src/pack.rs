@@ -14,17 +14,19 @@ use crate::{PlanError, memory};
 /// Neighbouring rows that hold the same lengths.
 struct Block {
     rows: Range<usize>,
-    /// The samples in each row.
-    held: usize,
     /// The cells left in each row.
     free: usize,
+    /// The index of the last placement into these rows.
+    last: Option<usize>,
 }
 
-/// Each of `rows` gets the next `each` samples of the sorted order, after the `held` that it has.
+/// The rows from `first_row` on get `each` samples apiece, from `first_place` of the sorted order.
 struct Placement {
-    rows: Range<usize>,
-    held: usize,
+    first_row: usize,
+    first_place: usize,
     each: usize,
+    /// The index of the placement before this one into the same rows.
+    previous: Option<usize>,
 }
 
 struct Packer {
@@ -50,23 +52,26 @@ impl Packer {
         while left > 0 {
             let room_in = |free: usize| free.checked_div(run.length).unwrap_or(left).min(left);
             let fit = self.blocks.extract_if((run.length, 0).., |_, _| true).next();
-            let Block { rows, held, free } = match fit {
+            let Block { rows, free, last } = match fit {
                 Some((_, block)) => block,
                 None => self.open(left / room_in(self.width)),
             };
             let each = room_in(free);
             let filled = rows.start..rows.start + rows.len().min(left / each);
+            let (first_row, first_place) = (rows.start, run.places.end - left);
             left -= filled.len() * each;
-            memory::push(&mut self.placements, Placement { rows: filled.clone(), held, each })?;
-            self.keep(Block { rows: filled.end..rows.end, held, free });
-            self.keep(Block { rows: filled, held: held + each, free: free - each * run.length });
+            self.keep(Block { rows: filled.end..rows.end, free, last });
+            let placed = Some(self.placements.len());
+            self.keep(Block { rows: filled, free: free - each * run.length, last: placed });
+            let placement = Placement { first_row, first_place, each, previous: last };
+            memory::push(&mut self.placements, placement)?;
         }
         Ok(())
     }
 
     fn open(&mut self, rows: usize) -> Block {
         self.rows += rows;
-        Block { rows: self.rows - rows..self.rows, held: 0, free: self.width }
+        Block { rows: self.rows - rows..self.rows, free: self.width, last: None }
     }
 
     fn keep(&mut self, block: Block) {
@@ -75,24 +80,30 @@ impl Packer {
         }
     }
 
-    fn lay_out(self, sorted: &[usize]) -> Result<Layout, PlanError> {
-        let mut offsets = memory::filled(0, self.rows + 1)?;
-        for block in self.blocks.into_values() {
-            offsets[1..][block.rows].fill(block.held);
-        }
-        let mut end = 0;
-        for offset in &mut offsets {
-            end += *offset;
-            *offset = end;
-        }
-
-        let mut order = memory::filled(0, sorted.len())?;
-        let mut samples = sorted.iter();
-        for Placement { rows, held, each } in self.placements {
-            for offset in &offsets[rows] {
-                for (slot, &sample) in order[offset + held..][..each].iter_mut().zip(&mut samples) {
-                    *slot = sample;
-                }
+    /// Writes the rows out from first to last, so that no part of the output is written twice.
+    fn lay_out(self, sorted: &[u32]) -> Result<Layout, PlanError> {
+        let mut blocks = memory::collect(self.blocks.into_values())?;
+        blocks.sort_unstable_by_key(|block| block.rows.start);
+        let mut order = memory::with_capacity(sorted.len())?;
+        let mut offsets = memory::with_capacity(self.rows + 1)?;
+        offsets.push(0);
+        // For each sample of a block's first row: its place, and the distance to the next row's.
+        let mut slots = Vec::new();
+        for Block { rows, mut last, .. } in blocks {
+            slots.clear();
+            while let Some(index) = last {
+                let Placement { first_row, first_place, each, previous } = self.placements[index];
+                let start = first_place + (rows.start - first_row) * each;
+                memory::reserve(&mut slots, each)?;
+                slots.extend((start..start + each).rev().map(|place| (place, each)));
+                last = previous;
+            }
+            slots.reverse();
+            let start = order.len();
+            offsets.extend((0..rows.len()).map(|row| start + (row + 1) * slots.len()));
+            for row in 0..rows.len() {
+                order
+                    .extend(slots.iter().map(|&(place, each)| sorted[place + row * each] as usize));
             }
         }
         Ok(Layout { order, offsets, widths: memory::filled(self.width, self.rows)? })

@@ -5,23 +5,21 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::batch::{in_arrival_order, in_length_order};
 use crate::error::positive;
 use crate::pack::best_fit;
-use crate::plan::{Layout, Origin};
-use crate::random::{Random, digest};
+use crate::plan::Origin;
+use crate::random::Random;
 use crate::sort::Sorted;
-use crate::split::{self, Limit};
+use crate::split::Limit;
+use crate::survey::Survey;
 use crate::{Plan, PlanError, memory};
-
-/// A shuffle sorts each sample as if it were shorter by a random part of its length, up to one in
-/// this many. Saved runs depend on the value.
-const JITTER: usize = 16;
 
 /// Packs samples end to end into rows of `width` cells: short for [`Planner::pack`], then `plan`.
 ///
 /// # Errors
 ///
-/// If `width` is 0, a sample is longer than `width`, or memory runs out.
+/// If `width` is 0 or a sample is longer than it, and otherwise as for [`Planner::plan`].
 pub fn pack(lengths: &[usize], width: usize) -> Result<Plan, PlanError> {
     Planner::pack(width).plan(lengths)
 }
@@ -162,7 +160,7 @@ impl Planner {
     /// # Errors
     ///
     /// If the settings fail [`check`](Self::check), a rounded length overflows or is wider than a
-    /// packed row, or memory runs out.
+    /// packed row, there are 2^32 or more samples to sort, or memory runs out.
     pub fn plan(&self, lengths: &[usize]) -> Result<Plan, PlanError> {
         self.check()?;
         self.plan_from(0, lengths)
@@ -174,89 +172,46 @@ impl Planner {
         first_sample: usize,
         lengths: &[usize],
     ) -> Result<Plan, PlanError> {
-        let Settings { batching, max_rows, multiple, shuffle, epoch, .. } = self.0;
-        let (longest, real_cells) = lengths
-            .iter()
-            .fold((0, 0), |(longest, sum), &length| (length.max(longest), sum + length as u128));
-        if longest > self.max_length() {
-            (0..).zip(lengths).try_for_each(|(sample, &length)| self.admit(sample, length))?;
-        }
-        let round = |length: &usize| length.next_multiple_of(multiple);
-        let widths = match multiple {
-            1 => Cow::Borrowed(lengths),
-            _ => Cow::Owned(memory::collect(lengths.iter().map(round))?),
+        let Settings { batching, max_rows, multiple, arrival_order, shuffle, epoch } = self.0;
+        let Survey { bound, real_cells, lengths_digest } = Survey::of(lengths);
+        let admit_all = || (0..).zip(lengths).try_for_each(|(at, &length)| self.admit(at, length));
+        let widths = if multiple == no_rounding() {
+            Cow::Borrowed(lengths)
+        } else {
+            admit_all()?;
+            Cow::Owned(memory::collect(lengths.iter().map(|n| n.next_multiple_of(multiple)))?)
         };
-        let (widest, rows) = (round(&longest), max_rows.unwrap_or(usize::MAX));
+        let (bound, rows) = (bound.saturating_add(multiple - 1), max_rows.unwrap_or(usize::MAX));
 
         let mut random = shuffle.map(|seed| Random::new(seed, epoch, first_sample));
-        let mut batch = |limit| self.batch(&widths, widest, limit, random.as_mut());
+        let mut batch = |limit| match arrival_order {
+            true => in_arrival_order(&widths, limit, random.as_mut()),
+            false => in_length_order(&widths, bound, limit, random.as_mut()),
+        };
         let mut layout = match batching {
             Batching::Budget(cells) => batch(Limit { cells: Some(cells), rows }),
             Batching::Fixed(fixed) => batch(Limit { cells: None, rows: rows.min(fixed) }),
-            Batching::Pack(row) => best_fit(&Sorted::new(&widths, widest, random.as_mut())?, row),
+            Batching::Pack(width) => {
+                let sorted = Sorted::new(&widths, bound, random.as_mut())?;
+                if sorted.runs.first().is_some_and(|longest| longest.length > width) {
+                    admit_all()?;
+                }
+                best_fit(&sorted, width)
+            }
         }?;
         if let Some(random) = &mut random {
             layout = layout.shuffled(random)?;
         }
-        let (samples, lengths_digest) = (lengths.len(), digest(lengths));
-        let origin = Origin { planner: *self, first_sample, samples, lengths_digest };
+        let origin =
+            Origin { planner: *self, first_sample, samples: lengths.len(), lengths_digest };
         Ok(Plan { layout, origin, real_cells })
-    }
-
-    fn batch(
-        &self,
-        widths: &[usize],
-        widest: usize,
-        limit: Limit,
-        random: Option<&mut Random>,
-    ) -> Result<Layout, PlanError> {
-        let order = self.line_up(widths, widest, random)?;
-        let mut lined_up = memory::collect(order.iter().map(|&sample| widths[sample]))?;
-        let offsets = if self.0.arrival_order || limit.cells.is_none() {
-            split::greedy(&lined_up, limit)?
-        } else {
-            // A shuffle leaves the widths only nearly sorted. Counting each as the widest from
-            // there on sorts them, and a budget kept for those is kept for the true ones.
-            for place in (1..lined_up.len()).rev() {
-                lined_up[place - 1] = lined_up[place - 1].max(lined_up[place]);
-            }
-            split::least_padding(&lined_up, limit)?
-        };
-        let batch_width = |&[start, end]: &[usize; 2]| {
-            order[start..end].iter().fold(0, |width, &sample| widths[sample].max(width))
-        };
-        let widths = memory::collect(offsets.array_windows().map(batch_width))?;
-        Ok(Layout { order, offsets, widths })
-    }
-
-    /// The order in which samples are cut into batches.
-    fn line_up(
-        &self,
-        widths: &[usize],
-        widest: usize,
-        random: Option<&mut Random>,
-    ) -> Result<Vec<usize>, PlanError> {
-        if self.0.arrival_order {
-            let mut order = memory::collect(0..widths.len())?;
-            if let Some(random) = random {
-                random.shuffle(&mut order);
-            }
-            return Ok(order);
-        }
-        let Some(random) = random else { return Ok(Sorted::new(widths, widest, None)?.order) };
-        let jittered = widths.iter().map(|&width| width - random.below(width / JITTER + 1));
-        Ok(Sorted::new(&memory::collect(jittered)?, widest, Some(random))?.order)
     }
 
     /// Refuses a sample that no plan could hold.
     pub(crate) fn admit(&self, sample: usize, length: usize) -> Result<(), PlanError> {
-        let max = self.max_length();
-        if length > max { Err(PlanError::TooLong { sample, length, max }) } else { Ok(()) }
-    }
-
-    fn max_length(&self) -> usize {
         let room = if let Batching::Pack(width) = self.0.batching { width } else { usize::MAX };
-        room - room % self.0.multiple
+        let max = room - room % self.0.multiple;
+        if length > max { Err(PlanError::TooLong { sample, length, max }) } else { Ok(()) }
     }
 
     pub(crate) fn packs(&self) -> bool {

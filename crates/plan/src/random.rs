@@ -1,23 +1,9 @@
-//! The hash and the generator behind saved state and shuffles.
+//! The generator behind shuffles.
 //!
-//! Both are frozen: a change here would reorder the samples of every resumed run. That is why the
-//! generator is spelled out, where `rand` keeps the right to change its sampling between releases.
+//! It is frozen: a change here would reorder the samples of every resumed run. That is why it is
+//! spelled out, where `rand` keeps the right to change its sampling between releases.
 
-use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
-
-/// XXH3 of the lengths as little-endian `u64`s, cut to the 53 bits that any JSON reader keeps.
-pub(crate) fn digest(lengths: &[usize]) -> u64 {
-    const BLOCK: usize = 512;
-    let mut hasher = Xxh3Default::new();
-    let mut words = [[0; 8]; BLOCK];
-    for block in lengths.chunks(BLOCK) {
-        for (word, &length) in words.iter_mut().zip(block) {
-            *word = (length as u64).to_le_bytes();
-        }
-        hasher.update(words[..block.len()].as_flattened());
-    }
-    hasher.digest() >> (u64::BITS - f64::MANTISSA_DIGITS)
-}
+use xxhash_rust::xxh3::xxh3_64;
 
 /// SplitMix64.
 pub(crate) struct Random(u64);
@@ -39,7 +25,7 @@ impl Random {
     }
 
     /// Fisher–Yates.
-    pub(crate) fn shuffle(&mut self, items: &mut [usize]) {
+    pub(crate) fn shuffle<T>(&mut self, items: &mut [T]) {
         for last in (1..items.len()).rev() {
             items.swap(last, self.below(last + 1));
         }

@@ -6,6 +6,10 @@ use std::ops::Range;
 use crate::random::Random;
 use crate::{PlanError, memory};
 
+/// The counting sort does the reads for this many samples before their writes. One at a time, each
+/// read waits to learn where the write before it goes, and the sort takes twice as long.
+const GROUP: usize = 8;
+
 /// Samples of one length.
 pub(crate) struct Run {
     pub(crate) length: usize,
@@ -14,20 +18,24 @@ pub(crate) struct Run {
 }
 
 pub(crate) struct Sorted {
-    pub(crate) order: Vec<usize>,
+    /// Sample indices, kept narrow because the sort waits on memory.
+    pub(crate) order: Vec<u32>,
     pub(crate) runs: Vec<Run>,
 }
 
 impl Sorted {
-    /// Sorts samples that are at most `longest` long. Ties are shuffled, or else keep their order.
+    /// Sorts samples that are at most `bound` long. Ties are shuffled, or else keep their order.
     pub(crate) fn new(
         lengths: &[usize],
-        longest: usize,
+        bound: usize,
         random: Option<&mut Random>,
     ) -> Result<Self, PlanError> {
-        // Counting needs a table as long as the longest sample, which must not dwarf the input.
-        let mut sorted = if longest / 4 < lengths.len() {
-            Self::by_counting(lengths, longest)?
+        if u32::try_from(lengths.len()).is_err() {
+            return Err(PlanError::TooManySamples { found: lengths.len() });
+        }
+        // Counting needs a table of all lengths up to the bound, which must not dwarf the input.
+        let mut sorted = if bound / 4 < lengths.len() {
+            Self::by_counting(lengths, bound)?
         } else {
             Self::by_comparing(lengths)?
         };
@@ -39,21 +47,34 @@ impl Sorted {
         Ok(sorted)
     }
 
-    fn by_counting(lengths: &[usize], longest: usize) -> Result<Self, PlanError> {
-        let mut table = memory::filled(0, longest + 1)?;
-        for &length in lengths {
-            table[length] += 1;
-        }
+    fn by_counting(lengths: &[usize], bound: usize) -> Result<Self, PlanError> {
+        let mut table = memory::filled(0_u32, bound + 1)?;
+        let (groups, rest) = lengths.as_chunks::<GROUP>();
+        let mut count = |length: usize| table[length] += 1;
+        groups.iter().for_each(|&group| group.into_iter().for_each(&mut count));
+        rest.iter().copied().for_each(count);
+
         // Each count becomes the next free place for its length.
         let mut runs = Vec::new();
         for (length, entry) in table.iter_mut().enumerate().rev().filter(|(_, count)| **count > 0) {
-            *entry = add_run(&mut runs, length, *entry)?;
+            *entry = add_run(&mut runs, length, *entry as usize)? as u32;
         }
         let mut order = memory::filled(0, lengths.len())?;
-        for (sample, &length) in lengths.iter().enumerate() {
-            let place = table[length];
-            table[length] = place + 1;
-            order[place] = sample;
+        let mut claim = |length: usize| {
+            table[length] += 1;
+            table[length] - 1
+        };
+        for (index, &group) in groups.iter().enumerate() {
+            let mut places = [0; GROUP];
+            for member in 0..GROUP {
+                places[member] = claim(group[member]);
+            }
+            for member in 0..GROUP {
+                order[places[member] as usize] = (index * GROUP + member) as u32;
+            }
+        }
+        for (sample, &length) in (groups.len() * GROUP..).zip(rest) {
+            order[claim(length) as usize] = sample as u32;
         }
         Ok(Self { order, runs })
     }
@@ -67,7 +88,7 @@ impl Sorted {
             ties.sort_unstable();
             add_run(&mut runs, ties[0].1, ties.len())?;
         }
-        Ok(Self { order: memory::collect(pairs.iter().map(|&(sample, _)| sample))?, runs })
+        Ok(Self { order: memory::collect(pairs.iter().map(|&(sample, _)| sample as u32))?, runs })
     }
 }
 
