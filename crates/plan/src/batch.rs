@@ -2,7 +2,7 @@
 
 use crate::plan::Layout;
 use crate::random::Random;
-use crate::sort::Sorted;
+use crate::sort::find_runs;
 use crate::split::{self, Limit};
 use crate::{PlanError, memory};
 
@@ -24,25 +24,28 @@ pub(crate) fn in_arrival_order(
 
 pub(crate) fn in_length_order(
     widths: &[usize],
-    bound: usize,
     limit: Limit,
     random: Option<&mut Random>,
 ) -> Result<Layout, PlanError> {
     let shuffled = random.is_some();
-    let Sorted { order, .. } = match random {
-        None => Sorted::new(widths, bound, None)?,
+    let order = match random {
+        None => sorted(widths, None)?,
         Some(random) => {
             let jittered = widths.iter().map(|&width| width - random.below(width / JITTER + 1));
-            Sorted::new(&memory::collect(jittered)?, bound, Some(random))?
+            sorted(&memory::collect(jittered)?, Some(random))?
         }
     };
-    let order = memory::collect(order.into_iter().map(|sample| sample as usize))?;
     cut(order, widths, |line| match limit.cells {
         // Without a budget, the size of a batch is fixed.
         None => split::greedy(line, limit),
         Some(_) if shuffled => split::least_padding(&ceilings(line)?, limit),
         Some(_) => split::least_padding(line, limit),
     })
+}
+
+fn sorted(keys: &[usize], random: Option<&mut Random>) -> Result<Vec<usize>, PlanError> {
+    let (runs, pending) = find_runs(keys)?;
+    memory::collect(pending.order(&runs, random)?.into_iter().map(|sample| sample as usize))
 }
 
 /// The widest from each place on. Unlike jittered widths these never increase, and a split that

@@ -12,6 +12,7 @@ mod sort;
 mod split;
 mod stream;
 mod survey;
+mod threads;
 
 pub use error::PlanError;
 pub use plan::{Batch, Plan};

@@ -8,12 +8,14 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::plan::Layout;
-use crate::sort::{Run, Sorted};
-use crate::{PlanError, memory};
+use crate::sort::Run;
+use crate::{PlanError, memory, threads};
 
 /// Neighbouring rows that hold the same lengths.
 struct Block {
     rows: Range<usize>,
+    /// The samples in each row.
+    held: usize,
     /// The cells left in each row.
     free: usize,
     /// The index of the last placement into these rows.
@@ -37,13 +39,36 @@ struct Packer {
     placements: Vec<Placement>,
 }
 
-/// Packs samples that are at most `width` long.
-pub(crate) fn best_fit(sorted: &Sorted, width: usize) -> Result<Layout, PlanError> {
+/// Packs runs that are at most `width` long, while `sort` finds which samples are in them.
+pub(crate) fn best_fit(
+    runs: &[Run],
+    width: usize,
+    sort: impl FnOnce() -> Result<Vec<u32>, PlanError> + Send,
+) -> Result<Layout, PlanError> {
+    let samples = runs.last().map_or(0, |run| run.places.end);
+    let (sorted, packing) = threads::join(samples, sort, || shape(runs, width));
+    let (blocks, placements, mut layout) = packing?;
+    fill_rows(&blocks, &placements, &sorted?, &mut layout.order);
+    Ok(layout)
+}
+
+/// All that follows from the runs alone: the blocks from the first row to the last, what is placed
+/// in them, and a layout whose order is still blank.
+fn shape(runs: &[Run], width: usize) -> Result<(Vec<Block>, Vec<Placement>, Layout), PlanError> {
     let mut packer = Packer { width, rows: 0, blocks: BTreeMap::new(), placements: Vec::new() };
-    for run in &sorted.runs {
-        packer.place(run)?;
+    runs.iter().try_for_each(|run| packer.place(run))?;
+    let mut blocks = memory::collect(packer.blocks.into_values())?;
+    blocks.sort_unstable_by_key(|block| block.rows.start);
+
+    let mut offsets = memory::with_capacity(packer.rows + 1)?;
+    offsets.push(0);
+    for Block { rows, held, .. } in &blocks {
+        let start = offsets[rows.start];
+        offsets.extend((0..rows.len()).map(|row| start + (row + 1) * held));
     }
-    packer.lay_out(&sorted.order)
+    let order = memory::filled(0, offsets[packer.rows])?;
+    let widths = memory::filled(width, packer.rows)?;
+    Ok((blocks, packer.placements, Layout { order, offsets, widths }))
 }
 
 impl Packer {
@@ -52,7 +77,7 @@ impl Packer {
         while left > 0 {
             let room_in = |free: usize| free.checked_div(run.length).unwrap_or(left).min(left);
             let fit = self.blocks.extract_if((run.length, 0).., |_, _| true).next();
-            let Block { rows, free, last } = match fit {
+            let Block { rows, held, free, last } = match fit {
                 Some((_, block)) => block,
                 None => self.open(left / room_in(self.width)),
             };
@@ -60,9 +85,10 @@ impl Packer {
             let filled = rows.start..rows.start + rows.len().min(left / each);
             let (first_row, first_place) = (rows.start, run.places.end - left);
             left -= filled.len() * each;
-            self.keep(Block { rows: filled.end..rows.end, free, last });
+            self.keep(Block { rows: filled.end..rows.end, held, free, last });
             let placed = Some(self.placements.len());
-            self.keep(Block { rows: filled, free: free - each * run.length, last: placed });
+            let free = free - each * run.length;
+            self.keep(Block { rows: filled, held: held + each, free, last: placed });
             let placement = Placement { first_row, first_place, each, previous: last };
             memory::push(&mut self.placements, placement)?;
         }
@@ -71,7 +97,7 @@ impl Packer {
 
     fn open(&mut self, rows: usize) -> Block {
         self.rows += rows;
-        Block { rows: self.rows - rows..self.rows, free: self.width, last: None }
+        Block { rows: self.rows - rows..self.rows, held: 0, free: self.width, last: None }
     }
 
     fn keep(&mut self, block: Block) {
@@ -79,33 +105,36 @@ impl Packer {
             self.blocks.insert((block.free, block.rows.start), block);
         }
     }
+}
 
-    /// Writes the rows out from first to last, so that no part of the output is written twice.
-    fn lay_out(self, sorted: &[u32]) -> Result<Layout, PlanError> {
-        let mut blocks = memory::collect(self.blocks.into_values())?;
-        blocks.sort_unstable_by_key(|block| block.rows.start);
-        let mut order = memory::with_capacity(sorted.len())?;
-        let mut offsets = memory::with_capacity(self.rows + 1)?;
-        offsets.push(0);
-        // For each sample of a block's first row: its place, and the distance to the next row's.
-        let mut slots = Vec::new();
-        for Block { rows, mut last, .. } in blocks {
-            slots.clear();
-            while let Some(index) = last {
-                let Placement { first_row, first_place, each, previous } = self.placements[index];
-                let start = first_place + (rows.start - first_row) * each;
-                memory::reserve(&mut slots, each)?;
-                slots.extend((start..start + each).rev().map(|place| (place, each)));
-                last = previous;
-            }
-            slots.reverse();
-            let start = order.len();
-            offsets.extend((0..rows.len()).map(|row| start + (row + 1) * slots.len()));
-            for row in 0..rows.len() {
-                order
-                    .extend(slots.iter().map(|&(place, each)| sorted[place + row * each] as usize));
+/// Writes the samples of these blocks to `order`, which has room for just them.
+fn fill_rows(blocks: &[Block], placements: &[Placement], sorted: &[u32], order: &mut [usize]) {
+    let samples = order.len();
+    let [Block { rows, held, last, .. }] = blocks else {
+        if samples > 0 {
+            let (before, after) = blocks.split_at(blocks.len() / 2);
+            let middle = before.iter().map(|block| block.rows.len() * block.held).sum();
+            let (front, back) = order.split_at_mut(middle);
+            threads::join(
+                samples,
+                || fill_rows(before, placements, sorted, front),
+                || fill_rows(after, placements, sorted, back),
+            );
+        }
+        return;
+    };
+    let (mut last, mut slot) = (*last, *held);
+    while let Some(index) = last {
+        let Placement { first_row, first_place, each, previous } = placements[index];
+        let sorted = &sorted[first_place + (rows.start - first_row) * each..];
+        slot -= each;
+        // A column at a time, since rows are short and blocks are tall.
+        for column in 0..each {
+            let cells = order[slot + column..].iter_mut().step_by(*held);
+            for (cell, &sample) in cells.zip(sorted[column..].iter().step_by(each)) {
+                *cell = sample as usize;
             }
         }
-        Ok(Layout { order, offsets, widths: memory::filled(self.width, self.rows)? })
+        last = previous;
     }
 }

@@ -8,12 +8,12 @@ use serde::{Deserialize, Serialize};
 use crate::batch::{in_arrival_order, in_length_order};
 use crate::error::positive;
 use crate::pack::best_fit;
-use crate::plan::Origin;
+use crate::plan::{Layout, Origin};
 use crate::random::Random;
-use crate::sort::Sorted;
+use crate::sort::find_runs;
 use crate::split::Limit;
 use crate::survey::Survey;
-use crate::{Plan, PlanError, memory};
+use crate::{Plan, PlanError, memory, threads};
 
 /// Packs samples end to end into rows of `width` cells: short for [`Planner::pack`], then `plan`.
 ///
@@ -172,8 +172,15 @@ impl Planner {
         first_sample: usize,
         lengths: &[usize],
     ) -> Result<Plan, PlanError> {
+        let samples = lengths.len();
+        let (layout, Survey { real_cells, lengths_digest }) =
+            threads::join(samples, || self.lay_out(first_sample, lengths), || Survey::of(lengths));
+        let origin = Origin { planner: *self, first_sample, samples, lengths_digest };
+        Ok(Plan { layout: layout?, origin, real_cells })
+    }
+
+    fn lay_out(&self, first_sample: usize, lengths: &[usize]) -> Result<Layout, PlanError> {
         let Settings { batching, max_rows, multiple, arrival_order, shuffle, epoch } = self.0;
-        let Survey { bound, real_cells, lengths_digest } = Survey::of(lengths);
         let admit_all = || (0..).zip(lengths).try_for_each(|(at, &length)| self.admit(at, length));
         let widths = if multiple == no_rounding() {
             Cow::Borrowed(lengths)
@@ -181,30 +188,29 @@ impl Planner {
             admit_all()?;
             Cow::Owned(memory::collect(lengths.iter().map(|n| n.next_multiple_of(multiple)))?)
         };
-        let (bound, rows) = (bound.saturating_add(multiple - 1), max_rows.unwrap_or(usize::MAX));
+        let rows = max_rows.unwrap_or(usize::MAX);
 
         let mut random = shuffle.map(|seed| Random::new(seed, epoch, first_sample));
-        let mut batch = |limit| match arrival_order {
-            true => in_arrival_order(&widths, limit, random.as_mut()),
-            false => in_length_order(&widths, bound, limit, random.as_mut()),
-        };
-        let mut layout = match batching {
-            Batching::Budget(cells) => batch(Limit { cells: Some(cells), rows }),
-            Batching::Fixed(fixed) => batch(Limit { cells: None, rows: rows.min(fixed) }),
+        let batch = if arrival_order { in_arrival_order } else { in_length_order };
+        let layout = match batching {
+            Batching::Budget(cells) => {
+                batch(&widths, Limit { cells: Some(cells), rows }, random.as_mut())
+            }
+            Batching::Fixed(fixed) => {
+                batch(&widths, Limit { cells: None, rows: rows.min(fixed) }, random.as_mut())
+            }
             Batching::Pack(width) => {
-                let sorted = Sorted::new(&widths, bound, random.as_mut())?;
-                if sorted.runs.first().is_some_and(|longest| longest.length > width) {
+                let (runs, pending) = find_runs(&widths)?;
+                if runs.first().is_some_and(|longest| longest.length > width) {
                     admit_all()?;
                 }
-                best_fit(&sorted, width)
+                best_fit(&runs, width, || pending.order(&runs, random.as_mut()))
             }
         }?;
-        if let Some(random) = &mut random {
-            layout = layout.shuffled(random)?;
+        match &mut random {
+            Some(random) => layout.shuffled(random),
+            None => Ok(layout),
         }
-        let origin =
-            Origin { planner: *self, first_sample, samples: lengths.len(), lengths_digest };
-        Ok(Plan { layout, origin, real_cells })
     }
 
     /// Refuses a sample that no plan could hold.

@@ -1,4 +1,4 @@
-//! What one pass over the lengths can tell.
+//! What a plan remembers of its lengths, found in one pass.
 
 use xxhash_rust::xxh3::Xxh3Default;
 
@@ -6,8 +6,6 @@ use xxhash_rust::xxh3::Xxh3Default;
 const BLOCK: usize = 1024;
 
 pub(crate) struct Survey {
-    /// From the longest length to twice that.
-    pub(crate) bound: usize,
     pub(crate) real_cells: u128,
     /// XXH3 of the lengths as little-endian `u64`s, cut to the 53 bits that any JSON reader keeps.
     /// Saved state holds it, so it must never change.
@@ -16,13 +14,12 @@ pub(crate) struct Survey {
 
 impl Survey {
     pub(crate) fn of(lengths: &[usize]) -> Self {
-        let (mut bound, mut real_cells, mut hasher) = (0, 0, Xxh3Default::new());
+        let (mut real_cells, mut hasher) = (0, Xxh3Default::new());
         let mut words = [[0; 8]; BLOCK];
         for block in lengths.chunks(BLOCK) {
-            // An OR and sums of halves are vectorised, where a maximum and a `u128` sum are not.
+            // Sums of halves are vectorised, where a `u128` sum is not.
             let (mut low, mut high) = (0, 0);
             for (word, &length) in words.iter_mut().zip(block) {
-                bound |= length;
                 low += u64::from(length as u32);
                 high += length as u64 >> 32;
                 *word = (length as u64).to_le_bytes();
@@ -31,6 +28,6 @@ impl Survey {
             hasher.update(words[..block.len()].as_flattened());
         }
         let lengths_digest = hasher.digest() >> (u64::BITS - f64::MANTISSA_DIGITS);
-        Self { bound, real_cells, lengths_digest }
+        Self { real_cells, lengths_digest }
     }
 }

@@ -1,22 +1,22 @@
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use proptest::prelude::*;
 use tensorfeed_plan::{Planner, pack};
 
-use crate::generate::{batches, config, lengths, sorted};
+use crate::generate::{batches, config, lengths, sorted, text_lengths};
 
 fn best_fit_decreasing(lengths: &[usize], width: usize) -> Vec<Vec<usize>> {
-    let mut rows: Vec<(usize, Vec<usize>)> = Vec::new();
+    let (mut rows, mut by_free_cells) = (Vec::<Vec<usize>>::new(), BTreeSet::new());
     for (Reverse(length), sample) in sorted(lengths.iter().copied().map(Reverse).zip(0..)) {
-        match rows.iter_mut().filter(|(free, _)| *free >= length).min_by_key(|(free, _)| *free) {
-            Some((free, samples)) => {
-                *free -= length;
-                samples.push(sample);
-            }
-            None => rows.push((width - length, vec![sample])),
-        }
+        let fit = by_free_cells.range((length, 0)..).next().copied();
+        let (free, row) = fit.unwrap_or((width, rows.len()));
+        rows.resize(rows.len().max(row + 1), Vec::new());
+        rows[row].push(sample);
+        by_free_cells.remove(&(free, row));
+        by_free_cells.insert((free - length, row));
     }
-    rows.into_iter().map(|(_, samples)| samples).collect()
+    rows
 }
 
 fn width_for(lengths: &[usize], tenths: usize) -> usize {
@@ -61,4 +61,10 @@ fn the_widest_row_needs_no_table_of_its_size() {
     let plan = pack(&[1, half, usize::MAX, half, 5], usize::MAX).unwrap();
     assert_eq!(batches(&plan), [vec![2], vec![1, 3, 0], vec![4]]);
     assert_eq!(plan.padded_cells(), usize::MAX as u128 - 5);
+}
+
+#[test]
+fn enough_samples_for_threads_pack_the_same() {
+    let lengths = text_lengths(140_003);
+    assert!(batches(&pack(&lengths, 300).unwrap()) == best_fit_decreasing(&lengths, 300));
 }
