@@ -1,0 +1,34 @@
+#![doc = include_str!("../README.md")]
+
+mod array;
+mod as_tensor;
+mod cast;
+mod dims;
+mod display;
+mod dtype;
+mod error;
+mod frame;
+pub mod kernel;
+mod number;
+mod sample;
+mod scalar;
+mod stack;
+mod storage;
+mod stored;
+mod tensor;
+mod value;
+mod view;
+
+pub use as_tensor::AsTensor;
+pub use dims::{Dims, MAX_RANK, element_count, resolve_axis, resolve_index, unravel};
+pub use dtype::{DType, Element};
+pub use error::TensorError;
+pub use frame::{Frame, PadMode, Side};
+pub use half::{bf16, f16};
+pub use ndarray;
+pub use number::{CastMode, Number};
+pub use sample::{AsSample, Sample};
+pub use scalar::Scalar;
+pub use stack::{RowError, StackAxis};
+pub use tensor::Tensor;
+pub use value::{IntoValue, Opaque, Value};

@@ -1,0 +1,80 @@
+//! ndarray in and out, without a copy.
+
+use ndarray::{Array, Array1, ArrayBase, ArrayD, ArrayView, ArrayViewD, Data, Dimension, s};
+
+use crate::storage::Store;
+use crate::{Dims, Element, Tensor, TensorError};
+
+const FILLS_SHAPE: &str = "a tensor's elements fill its shape";
+
+impl<'a> Tensor<'a> {
+    /// The elements as an ndarray view.
+    ///
+    /// # Errors
+    /// If the tensor holds another type.
+    pub fn view<T: Element>(&self) -> Result<ArrayViewD<'_, T>, TensorError> {
+        Ok(match self.store()? {
+            Store::Slice(values) => shaped(&self.shape, values),
+            Store::Vec(values) => shaped(&self.shape, values),
+            Store::View(view) => view.view(),
+            Store::Array(array) => array.view(),
+        })
+    }
+
+    /// The elements as an ndarray, without a copy if the tensor owns them.
+    ///
+    /// # Errors
+    /// If the tensor holds another type, or a copy cannot be allocated.
+    pub fn into_array<T: Element>(self) -> Result<ArrayD<T>, TensorError> {
+        match self.into_store()? {
+            (shape, Store::Vec(values)) => {
+                Ok(ArrayD::from_shape_vec(&shape[..], values).expect(FILLS_SHAPE))
+            }
+            (_, Store::Array(array)) => Ok(*array),
+            (shape, store) => Tensor::of(shape, store).into_owned()?.into_array(),
+        }
+    }
+}
+
+pub(crate) fn shaped<'a, T>(shape: &[usize], values: &'a [T]) -> ArrayViewD<'a, T> {
+    ArrayView::from_shape(shape, values).expect(FILLS_SHAPE)
+}
+
+impl<'a, T: Element, D: Dimension> From<ArrayView<'a, T, D>> for Tensor<'a> {
+    #[inline]
+    fn from(view: ArrayView<'a, T, D>) -> Self {
+        let shape = Dims::from_slice(view.shape());
+        match view.to_slice() {
+            Some(values) => Tensor::of(shape, Store::Slice(values)),
+            None => Tensor::of(shape, Store::View(Box::new(view.into_dyn()))),
+        }
+    }
+}
+
+impl<'a, S: Data<Elem: Element>, D: Dimension> From<&'a ArrayBase<S, D>> for Tensor<'a> {
+    #[inline]
+    fn from(array: &'a ArrayBase<S, D>) -> Self {
+        array.view().into()
+    }
+}
+
+impl<T: Element, D: Dimension> From<Array<T, D>> for Tensor<'_> {
+    fn from(array: Array<T, D>) -> Self {
+        let (shape, len) = (Dims::from_slice(array.shape()), array.len());
+        if !array.is_standard_layout() {
+            return Tensor::of(shape, Store::Array(Box::new(array.into_dyn())));
+        }
+        // A sliced array still holds its whole buffer.
+        match array.into_raw_vec_and_offset() {
+            (mut values, None | Some(0)) => {
+                values.truncate(len);
+                Tensor::of(shape, Store::Vec(values))
+            }
+            (values, Some(start)) => {
+                let kept = Array1::from(values).slice_move(s![start..start + len]);
+                let array = kept.into_shape_with_order(&shape[..]).expect(FILLS_SHAPE);
+                Tensor::of(shape, Store::Array(Box::new(array)))
+            }
+        }
+    }
+}

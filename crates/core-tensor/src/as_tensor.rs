@@ -1,0 +1,212 @@
+//! The one trait for "a tensor", and its implementations for plain Rust and ndarray.
+
+use std::borrow::Cow;
+use std::rc::Rc;
+use std::slice;
+use std::sync::Arc;
+
+use ndarray::{ArrayBase, ArrayRef, Data, Dimension};
+
+use crate::storage::Store;
+use crate::{
+    DType, Dims, Element, Frame, RowError, Scalar, StackAxis, Tensor, TensorError, Value,
+    dtype_table, with_dtype,
+};
+
+/// Anything that can be seen as a tensor: numbers, text, slices, nested lists and ndarray arrays.
+///
+/// ```
+/// use tensorfeed_core_tensor::{AsTensor, Tensor, TensorError};
+///
+/// struct Image { height: usize, width: usize, pixels: Vec<u8> }
+///
+/// impl AsTensor for Image {
+///     fn as_tensor(&self) -> Result<Tensor<'_>, TensorError> {
+///         Tensor::new(&[self.height, self.width, 3], &self.pixels)
+///     }
+/// }
+///
+/// let image = Image { height: 1, width: 2, pixels: vec![0; 6] };
+/// assert_eq!(image.as_tensor()?.shape(), [1, 2, 3]);
+/// assert_eq!([[1, 2, 3], [4, 5, 6]].as_tensor()?.shape(), [2, 3]);
+/// # Ok::<(), TensorError>(())
+/// ```
+pub trait AsTensor {
+    /// The dtype, if the type alone tells it. An empty list of this type takes it.
+    const KNOWN_DTYPE: Option<DType> = None;
+
+    /// The value as a tensor, borrowed wherever its memory allows.
+    ///
+    /// # Errors
+    /// If the value is no tensor, as ragged lists are not.
+    fn as_tensor(&self) -> Result<Tensor<'_>, TensorError>;
+
+    /// The value as a field or an input. Plain numbers and text are scalars there.
+    ///
+    /// # Errors
+    /// As for [`AsTensor::as_tensor`].
+    #[inline]
+    fn as_value(&self) -> Result<Value<'_>, TensorError> {
+        self.as_tensor().map(Value::Tensor)
+    }
+
+    /// A list of these as one tensor. Elements override it to borrow the list.
+    #[doc(hidden)]
+    fn list_as_tensor(items: &[Self]) -> Result<Tensor<'_>, TensorError>
+    where
+        Self: Sized,
+    {
+        let rows = items.iter().map(Self::as_tensor).collect::<Result<Vec<_>, _>>()?;
+        stack_items(&rows, Self::KNOWN_DTYPE)
+    }
+}
+
+fn stack_items(items: &[Tensor<'_>], known: Option<DType>) -> Result<Tensor<'static>, TensorError> {
+    let Some(first) = items.first() else {
+        return Tensor::from_scalars(known.unwrap_or(DType::F32), &[0], &[]);
+    };
+    for (item, tensor) in items.iter().enumerate() {
+        if tensor.shape() != first.shape() {
+            let (expected, found) = (first.shape().to_vec(), tensor.shape().to_vec());
+            return Err(TensorError::Ragged { item, expected, found });
+        }
+        if tensor.dtype() != first.dtype() {
+            return Err(TensorError::DType { expected: first.dtype(), found: tensor.dtype() });
+        }
+    }
+    let mut out = Tensor::default();
+    let frame = Frame::new(first.dtype(), first.shape());
+    frame.stack_into(items, StackAxis::First, &mut out).map_err(|RowError { cause, .. }| cause)?;
+    Ok(out)
+}
+
+macro_rules! elements {
+    (() $(($variant:ident, $type:ty, $name:tt, $kind:tt))*) => {$(
+        impl AsTensor for $type {
+            const KNOWN_DTYPE: Option<DType> = Some(DType::$variant);
+
+            #[inline]
+            fn as_tensor(&self) -> Result<Tensor<'_>, TensorError> {
+                Ok(Tensor::of(Dims::new(), Store::Slice(slice::from_ref(self))))
+            }
+
+            #[inline]
+            fn as_value(&self) -> Result<Value<'_>, TensorError> {
+                Ok(Value::Scalar(self.clone().into()))
+            }
+
+            #[inline]
+            fn list_as_tensor(items: &[Self]) -> Result<Tensor<'_>, TensorError> {
+                Ok(items.into())
+            }
+        }
+    )*};
+}
+dtype_table!(elements!());
+
+/// Pointer-sized integers are no dtype, so they are copied into the 64-bit ones.
+macro_rules! pointer_sized {
+    ($($type:ty => $element:ty),*) => {$(
+        impl AsTensor for $type {
+            const KNOWN_DTYPE: Option<DType> = Some(<$element>::DTYPE);
+
+            fn as_tensor(&self) -> Result<Tensor<'_>, TensorError> {
+                Ok(Tensor::scalar(*self as $element))
+            }
+
+            fn as_value(&self) -> Result<Value<'_>, TensorError> {
+                Ok(Value::Scalar((*self).into()))
+            }
+
+            fn list_as_tensor(items: &[Self]) -> Result<Tensor<'_>, TensorError> {
+                Ok(items.iter().map(|&item| item as $element).collect::<Vec<_>>().into())
+            }
+        }
+    )*};
+}
+pointer_sized!(usize => u64, isize => i64);
+
+impl AsTensor for str {
+    const KNOWN_DTYPE: Option<DType> = Some(DType::Str);
+
+    fn as_tensor(&self) -> Result<Tensor<'_>, TensorError> {
+        Ok(Tensor::scalar(self.to_owned()))
+    }
+
+    fn as_value(&self) -> Result<Value<'_>, TensorError> {
+        Ok(Value::Scalar(self.into()))
+    }
+}
+
+impl AsTensor for Scalar {
+    fn as_tensor(&self) -> Result<Tensor<'_>, TensorError> {
+        with_dtype!(self.dtype(), T => self.to::<T>().map(Tensor::scalar))
+    }
+
+    fn as_value(&self) -> Result<Value<'_>, TensorError> {
+        Ok(Value::Scalar(self.clone()))
+    }
+
+    fn list_as_tensor(items: &[Self]) -> Result<Tensor<'_>, TensorError> {
+        let dtype = Scalar::common_dtype(items).unwrap_or(DType::F32);
+        Tensor::from_scalars(dtype, &[items.len()], items)
+    }
+}
+
+impl AsTensor for Tensor<'_> {
+    #[inline]
+    fn as_tensor(&self) -> Result<Tensor<'_>, TensorError> {
+        Ok(self.borrowed())
+    }
+}
+
+macro_rules! lists {
+    ($([$($generics:tt)*] $list:ty),*) => {$(
+        impl<T: AsTensor, $($generics)*> AsTensor for $list {
+            const KNOWN_DTYPE: Option<DType> = T::KNOWN_DTYPE;
+
+            #[inline]
+            fn as_tensor(&self) -> Result<Tensor<'_>, TensorError> {
+                T::list_as_tensor(self)
+            }
+        }
+    )*};
+}
+lists!([] [T], [] Vec<T>, [const N: usize] [T; N]);
+
+macro_rules! pointers {
+    ($($pointer:ty $(: $bound:ident)?),*) => {$(
+        impl<T: AsTensor + ?Sized $(+ $bound)?> AsTensor for $pointer {
+            const KNOWN_DTYPE: Option<DType> = T::KNOWN_DTYPE;
+
+            #[inline]
+            fn as_tensor(&self) -> Result<Tensor<'_>, TensorError> {
+                T::as_tensor(self)
+            }
+
+            #[inline]
+            fn as_value(&self) -> Result<Value<'_>, TensorError> {
+                T::as_value(self)
+            }
+        }
+    )*};
+}
+pointers!(&T, Box<T>, Rc<T>, Arc<T>, Cow<'_, T>: ToOwned);
+
+impl<T: Element, D: Dimension> AsTensor for ArrayRef<T, D> {
+    const KNOWN_DTYPE: Option<DType> = Some(T::DTYPE);
+
+    #[inline]
+    fn as_tensor(&self) -> Result<Tensor<'_>, TensorError> {
+        Ok(self.view().into())
+    }
+}
+
+impl<S: Data<Elem: Element>, D: Dimension> AsTensor for ArrayBase<S, D> {
+    const KNOWN_DTYPE: Option<DType> = Some(<S::Elem>::DTYPE);
+
+    #[inline]
+    fn as_tensor(&self) -> Result<Tensor<'_>, TensorError> {
+        Ok(self.into())
+    }
+}

@@ -1,0 +1,94 @@
+//! Hints and stores that depend on the memory system.
+
+use std::mem::MaybeUninit;
+
+/// Starts loading the cache line of `value`, for a read that comes soon.
+#[inline(always)]
+pub fn prefetch<T>(value: &T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE is part of x86-64, and a prefetch never faults.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = value;
+}
+
+/// Asks Linux to back a large new allocation with huge pages, which saves most of the page faults
+/// of filling it, and of the address translations of reading it at random.
+#[inline]
+pub fn prefer_huge_pages<T>(memory: &mut [MaybeUninit<T>]) {
+    #[cfg(all(target_os = "linux", not(miri)))]
+    {
+        const HUGE_PAGE: usize = 2 << 20;
+        if size_of_val(memory) < 2 * HUGE_PAGE {
+            return;
+        }
+        let start = memory.as_mut_ptr().cast::<u8>();
+        let skip = start.addr().next_multiple_of(HUGE_PAGE) - start.addr();
+        let len = (size_of_val(memory) - skip) / HUGE_PAGE * HUGE_PAGE;
+        // SAFETY: the range lies inside `memory`, and this advice does not change its contents.
+        // If it is refused, the pages are only smaller.
+        unsafe { libc::madvise(start.add(skip).cast(), len, libc::MADV_HUGEPAGE) };
+    }
+    #[cfg(not(all(target_os = "linux", not(miri))))]
+    let _ = memory;
+}
+
+/// Stores that go past the cache, which spares an output that cannot stay there from being read
+/// before it is written.
+#[derive(Clone, Copy)]
+pub(super) struct Streaming(#[cfg(target_arch = "x86_64")] fearless_simd::x86::Avx2);
+
+impl Streaming {
+    /// Shorter runs would write partial cache lines.
+    pub(super) const MIN_RUN_BYTES: usize = 1 << 10;
+
+    /// Outputs from this size on do not stay in a typical last-level cache.
+    const MIN_OUTPUT_BYTES: usize = 24 << 20;
+
+    #[inline]
+    pub(super) fn for_output<T>(len: usize) -> Option<Self> {
+        if std::mem::needs_drop::<T>() || len * size_of::<T>() < Self::MIN_OUTPUT_BYTES {
+            return None;
+        }
+        #[cfg(target_arch = "x86_64")]
+        return super::level().as_avx2().map(Streaming);
+        #[cfg(not(target_arch = "x86_64"))]
+        None
+    }
+
+    /// Writes `bytes` bytes to `to`. With `REPEAT` every cache line is read from `from` itself.
+    ///
+    /// # Safety
+    /// `to` is valid for `bytes` bytes, at least [`Self::MIN_RUN_BYTES`]. So is `from`, or with
+    /// `REPEAT` for 64 bytes. They do not overlap, and [`Self::finish`] comes before any other use
+    /// of `to`.
+    #[inline]
+    pub(super) unsafe fn write<const REPEAT: bool>(
+        self,
+        from: *const u8,
+        to: *mut u8,
+        bytes: usize,
+    ) {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: the caller's promise, and `self.0` shows that the processor has AVX2.
+        unsafe {
+            let _proof = self.0;
+            super::x86::stream::<REPEAT>(from, to, bytes);
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        unreachable!("only x86-64 streams {bytes} bytes from {from:?} to {to:?}");
+    }
+
+    /// Orders the streamed stores before whatever comes next.
+    #[inline]
+    pub(super) fn finish(self) {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: SSE is part of x86-64.
+        unsafe {
+            std::arch::x86_64::_mm_sfence();
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! Building blocks for kernels: a write-once output, vector dispatch, prefetch and threads.
+//!
+//! Everything here is safe to call. It is the only part of the library crates that holds `unsafe`.
+//!
+//! ```
+//! use tensorfeed_core_tensor::kernel::{Work, vectorized};
+//! use tensorfeed_core_tensor::{Tensor, TensorError};
+//!
+//! let input: Vec<f32> = (0..1000).map(|i| i as f32).collect();
+//! let mut out = Tensor::default();
+//! out.write(&[input.len()], Work::bytes(8 * input.len()), |range, writer| {
+//!     let part = &input[range];
+//!     vectorized(#[inline(always)] move || writer.map(part, |x| x * 2.0));
+//!     Ok::<(), TensorError>(())
+//! })?;
+//! assert_eq!(out.as_slice::<f32>()?[999], 1998.0);
+//! # Ok::<(), TensorError>(())
+//! ```
+
+#![allow(unsafe_code)]
+
+mod convert;
+mod copy;
+mod gather;
+mod memory;
+mod output;
+mod place;
+mod scale;
+mod simd;
+mod threads;
+mod writer;
+#[cfg(target_arch = "x86_64")]
+mod x86;
+
+pub use fearless_simd;
+pub use memory::{prefer_huge_pages, prefetch};
+pub(crate) use output::overwrite;
+pub(crate) use place::Placer;
+pub(crate) use scale::Scale;
+pub use simd::{level, vectorized};
+pub use threads::Work;
+pub use writer::Writer;

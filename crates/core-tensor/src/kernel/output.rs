@@ -1,0 +1,131 @@
+//! Reusable outputs, written once and on several threads where that pays.
+
+use std::mem::{self, MaybeUninit};
+use std::ops::Range;
+
+use super::memory::Streaming;
+use super::{Work, Writer, prefer_huge_pages, threads};
+use crate::storage::Store;
+use crate::{Dims, Element, Number, Tensor, TensorError, element_count, with_dtype};
+
+type WritePart<'f, T, E> = dyn Fn(Range<usize>, &mut Writer<'_, T>) -> Result<(), E> + Sync + 'f;
+
+impl Tensor<'static> {
+    /// Makes this a contiguous tensor of `shape`, in the memory that it has if that is enough.
+    ///
+    /// `write_part` gets a range of row-major positions, never empty, and appends exactly those
+    /// elements. It is called once, or for large `work` on several threads.
+    ///
+    /// # Errors
+    /// If the output cannot be allocated, a part gets too few or too many elements, or
+    /// `write_part` fails, where the earliest part's error wins. The tensor is then empty, as it
+    /// is after a panic.
+    #[inline]
+    pub fn write<T: Element, E: From<TensorError> + Send>(
+        &mut self,
+        shape: &[usize],
+        work: Work,
+        write_part: impl Fn(Range<usize>, &mut Writer<'_, T>) -> Result<(), E> + Sync,
+    ) -> Result<(), E> {
+        self.write_with(shape, work, &write_part)
+    }
+
+    /// Makes the tensor empty, with shape `[0]`, and keeps its memory for the next output.
+    pub fn clear(&mut self) {
+        with_dtype!(self.dtype(), T => *self = self.take_buffer::<T>().into());
+    }
+
+    fn write_with<T: Element, E: From<TensorError> + Send>(
+        &mut self,
+        shape: &[usize],
+        work: Work,
+        write_part: &WritePart<'_, T, E>,
+    ) -> Result<(), E> {
+        let mut values = self.take_buffer::<T>();
+        let written = reserve(&mut values, shape).map_err(E::from).and_then(|len| {
+            write_parts(&mut values.spare_capacity_mut()[..len], shape, work, write_part)?;
+            Ok(len)
+        });
+        match written {
+            Ok(len) => {
+                // SAFETY: `write_parts` succeeds only if it initialised every slot.
+                unsafe { values.set_len(len) };
+                *self = Tensor::of(Dims::from_slice(shape), Store::Vec(values));
+                Ok(())
+            }
+            Err(error) => {
+                *self = values.into();
+                Err(error)
+            }
+        }
+    }
+
+    fn take_buffer<T: Element>(&mut self) -> Vec<T> {
+        match T::into_store(mem::take(self).data) {
+            Some(Store::Vec(mut values)) => {
+                values.clear();
+                values
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// Like [`Tensor::write`], over numbers that are already initialised.
+pub(crate) fn overwrite<T: Number>(
+    out: &mut [T],
+    shape: &[usize],
+    work: Work,
+    write_part: impl Fn(Range<usize>, &mut Writer<'_, T>) -> Result<(), TensorError> + Sync,
+) -> Result<(), TensorError> {
+    let expected = element_count(shape)?;
+    if out.len() != expected {
+        return Err(TensorError::length(shape, expected, out.len()));
+    }
+    // SAFETY: the layouts are the same, and a writer only ever stores valid values.
+    let slots = unsafe { &mut *(std::ptr::from_mut(out) as *mut [MaybeUninit<T>]) };
+    write_parts(slots, shape, work, &write_part)
+}
+
+fn reserve<T: Element>(values: &mut Vec<T>, shape: &[usize]) -> Result<usize, TensorError> {
+    let len = element_count(shape)?;
+    if values.capacity() < len {
+        // Growing in place would copy contents that nobody needs.
+        *values = Vec::new();
+        if values.try_reserve_exact(len).is_err() {
+            return Err(TensorError::Allocation { dtype: T::DTYPE, shape: shape.to_vec() });
+        }
+        prefer_huge_pages(values.spare_capacity_mut());
+    }
+    Ok(len)
+}
+
+fn write_parts<T: Element, E: From<TensorError> + Send>(
+    slots: &mut [MaybeUninit<T>],
+    shape: &[usize],
+    work: Work,
+    write_part: &WritePart<'_, T, E>,
+) -> Result<(), E> {
+    let len = slots.len();
+    let streaming = Streaming::for_output::<T>(len);
+    let write = |start: usize, slots: &mut [MaybeUninit<T>]| {
+        let range = start..start + slots.len();
+        let mut writer = Writer::new(slots, streaming);
+        write_part(range.clone(), &mut writer)?;
+        if let Some(offered) = writer.miscount() {
+            let found = offered.saturating_add(len - range.len());
+            return Err(TensorError::length(shape, len, found).into());
+        }
+        writer.keep();
+        Ok(())
+    };
+    // Text stays in one part, so that a failure knows which strings to free.
+    let part_len = if mem::needs_drop::<T>() { len } else { work.part_len(len) };
+    match len {
+        0 => Ok(()),
+        _ if part_len >= len => write(0, slots),
+        _ => threads::try_each(slots.chunks_mut(part_len), |part, slots| {
+            write(part * part_len, slots)
+        }),
+    }
+}

@@ -1,0 +1,122 @@
+//! The one trait for "named tensors".
+
+use std::collections::{BTreeMap, HashMap};
+
+use crate::{AsTensor, IntoValue, TensorError, Value};
+
+/// Values by key, in the order in which they were added.
+///
+/// A value that fails to convert keeps its error, which whoever reads the sample reports with the
+/// key and the sample's index.
+///
+/// ```
+/// use tensorfeed_core_tensor::Sample;
+///
+/// let wave = [0.5f32, -0.5];
+/// let sample = Sample::new().with("id", "utt1").with("wave", &wave).with("label", 3);
+/// assert_eq!(sample.len(), 3);
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Sample<'a> {
+    fields: Vec<(&'a str, Result<Value<'a>, Box<TensorError>>)>,
+}
+
+impl<'a> Sample<'a> {
+    /// The key of a sample that is just one tensor.
+    pub const UNNAMED: &'static str = "";
+
+    /// A sample with no fields.
+    pub fn new() -> Self {
+        Sample::default()
+    }
+
+    /// Adds a field.
+    #[inline]
+    pub fn with(mut self, key: &'a str, value: impl IntoValue<'a>) -> Self {
+        self.add(key, value);
+        self
+    }
+
+    /// Adds a field in place.
+    #[inline]
+    pub fn add(&mut self, key: &'a str, value: impl IntoValue<'a>) -> &mut Self {
+        self.fields.push((key, value.into_value().map_err(Box::new)));
+        self
+    }
+
+    /// The number of fields.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.fields.len()
+    }
+
+    /// Whether it has no fields.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.fields.is_empty()
+    }
+
+    /// Takes out each key with its value or its error, and leaves the sample empty for reuse.
+    #[inline]
+    pub fn drain(
+        &mut self,
+    ) -> impl ExactSizeIterator<Item = (&'a str, Result<Value<'a>, Box<TensorError>>)> {
+        self.fields.drain(..)
+    }
+}
+
+/// Anything that can be seen as a [`Sample`]: maps, lists of pairs, a struct through
+/// [`impl_sample`](crate::impl_sample), or one tensor, whose key is [`Sample::UNNAMED`].
+pub trait AsSample {
+    /// Adds each field to `sample`, borrowing its data.
+    fn add_fields<'a>(&'a self, sample: &mut Sample<'a>);
+}
+
+/// Makes a struct a sample, with the named fields as its keys. Nothing is copied.
+///
+/// ```
+/// struct Utterance { id: String, wave: Vec<f32>, speaker: u32 }
+///
+/// tensorfeed_core_tensor::impl_sample!(Utterance { id, wave, speaker });
+/// ```
+#[macro_export]
+macro_rules! impl_sample {
+    ($type:ty { $($field:ident),+ $(,)? }) => {
+        impl $crate::AsSample for $type {
+            fn add_fields<'sample>(&'sample self, sample: &mut $crate::Sample<'sample>) {
+                $(sample.add(stringify!($field).trim_start_matches("r#"), &self.$field);)+
+            }
+        }
+    };
+}
+
+impl<T: AsTensor + ?Sized> AsSample for T {
+    #[inline]
+    fn add_fields<'a>(&'a self, sample: &mut Sample<'a>) {
+        sample.add(Sample::UNNAMED, self);
+    }
+}
+
+impl AsSample for Sample<'_> {
+    fn add_fields<'a>(&'a self, sample: &mut Sample<'a>) {
+        for (key, value) in &self.fields {
+            match value {
+                Ok(value) => _ = sample.add(key, value),
+                Err(error) => sample.fields.push((key, Err(error.clone()))),
+            }
+        }
+    }
+}
+
+macro_rules! pairs {
+    ($([$($generics:tt)*] $pairs:ty),*) => {$(
+        impl<K: AsRef<str>, V: AsTensor, $($generics)*> AsSample for $pairs {
+            fn add_fields<'a>(&'a self, sample: &mut Sample<'a>) {
+                for (key, value) in self {
+                    sample.add(key.as_ref(), value);
+                }
+            }
+        }
+    )*};
+}
+pairs!([S] HashMap<K, V, S>, [] BTreeMap<K, V>, [] Vec<(K, V)>, [] [(K, V)], [const N: usize] [(K, V); N]);
