@@ -98,11 +98,24 @@ impl AsTensor for Opaque {
 /// What can be given as a field or an input: a reference to any [`AsTensor`], or by value a
 /// number, text, a `Vec`, a tensor, an ndarray array or view, or an [`Opaque`].
 pub trait IntoValue<'a> {
+    /// Whether the caller keeps the data, so that a tensor which owns its elements is a copy.
+    #[doc(hidden)]
+    const LENDS: bool = false;
+
     /// The value, without a copy wherever its memory allows.
     ///
     /// # Errors
     /// As for [`AsTensor::as_tensor`].
     fn into_value(self) -> Result<Value<'a>, TensorError>;
+}
+
+impl<'a, T: AsTensor + ?Sized> IntoValue<'a> for &'a T {
+    const LENDS: bool = true;
+
+    #[inline]
+    fn into_value(self) -> Result<Value<'a>, TensorError> {
+        self.as_value()
+    }
 }
 
 macro_rules! into_value {
@@ -121,7 +134,6 @@ macro_rules! into_value {
 }
 
 into_value! {
-    [T: AsTensor + ?Sized] &'a T => |value| value.as_value();
     [] Value<'a> => |value| Ok(value);
     [] Scalar => |scalar| Ok(Value::Scalar(scalar));
     [] Opaque => |opaque| Ok(Value::Opaque(opaque));
