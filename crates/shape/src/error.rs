@@ -1,14 +1,32 @@
 //! What can go wrong with a shape.
 
-use tensorfeed_core_tensor::MAX_RANK;
+use tensorfeed_core_tensor::{DType, MAX_RANK, TensorError};
 
 use crate::{AxisPattern, Pattern};
 
-/// Why a pattern could not be built, or a shape does not fit.
+/// Why shapes do not broadcast, a sum failed, or a pattern is malformed or does not match.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message says what its fields are")]
 pub enum ShapeError {
+    /// An operand does not broadcast with those before it. `axis` counts from the end.
+    #[error(
+        "expected size 1 or {expected} on axis {axis} of operand {operand}, found {found} in {shape:?}"
+    )]
+    Mismatch { operand: usize, shape: Vec<usize>, axis: isize, expected: usize, found: usize },
+
+    /// One shape is not what another broadcasts to.
+    #[error("shape {narrow:?} does not broadcast to {wide:?}")]
+    NotBroadcast { narrow: Vec<usize>, wide: Vec<usize> },
+
+    /// A sum is outside the range of its dtype.
+    #[error("the sum at index {index:?} does not fit {dtype}")]
+    Sum { index: Vec<usize>, dtype: DType },
+
+    /// Text was to be summed.
+    #[error("expected numbers to sum, found str")]
+    Text,
+
     /// A word of a pattern is no axis.
     #[error(
         "`{word}` is no axis: write a size, a name, `_`, bounds as in `seq:1..=512`, or one `...`"
@@ -38,4 +56,8 @@ pub enum ShapeError {
     /// No shape matches both of two patterns, or no one pattern says which do.
     #[error("[{ours}] cannot be narrowed to [{theirs}]")]
     Disjoint { ours: Pattern, theirs: Pattern },
+
+    /// A value is no tensor, or an output is too large.
+    #[error(transparent)]
+    Tensor(#[from] TensorError),
 }

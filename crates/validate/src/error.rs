@@ -5,11 +5,21 @@ use std::fmt;
 use tensorfeed_core_tensor::{DType, Scalar, TensorError};
 use tensorfeed_shape::ShapeError;
 
+use crate::parameter::Requirement;
+
 /// Why a parameter, a tensor or a set of tensors is not valid.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message says what its fields are")]
 pub enum ValidationError {
+    /// A parameter is outside its range, or of another kind.
+    #[error("`{name}` must be {expected}, found {found}")]
+    Parameter { name: String, expected: Box<Requirement>, found: Scalar },
+
+    /// A parameter is an interval that ends before it starts.
+    #[error("`{name}` must not end before it starts, found {} to {}", found[0], found[1])]
+    Reversed { name: String, found: Box<[Scalar; 2]> },
+
     /// A tensor has another dtype than its spec.
     #[error("expected {expected}, found {found}")]
     DType { expected: DType, found: DType },

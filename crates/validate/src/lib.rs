@@ -1,12 +1,15 @@
 #![doc = include_str!("../README.md")]
 
 mod error;
+mod interval;
 mod order;
+pub mod parameter;
 mod scan;
 mod signature;
 mod spec;
 
 pub use error::{Failure, ValidationError};
+pub use interval::{Interval, Ordered};
 pub use signature::{Port, Signature};
 pub use spec::TensorSpec;
 pub use tensorfeed_shape::{AxisPattern, Pattern, ShapeError, Sizes};

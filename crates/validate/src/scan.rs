@@ -1,11 +1,12 @@
 //! The search for a value that is not finite or out of range.
 
-use std::cmp::Ordering;
+use std::array;
 
-use tensorfeed_core_tensor::{Number, Scalar, Tensor, unravel, with_number};
+use tensorfeed_core_tensor::kernel::{Work, vectorized};
+use tensorfeed_core_tensor::ndarray::{ArrayViewD, Axis, Dimension};
+use tensorfeed_core_tensor::{Scalar, Tensor, unravel, with_number};
 
-use crate::ValidationError;
-use crate::order::compare;
+use crate::{Interval, Ordered, ValidationError};
 
 /// Takes a tensor of any numeric dtype, since inputs are checked before they are converted.
 pub(crate) fn scan(
@@ -20,27 +21,96 @@ pub(crate) fn scan(
     )
 }
 
-fn scan_as<T: Number>(
+fn scan_as<T: Ordered>(
     tensor: &Tensor<'_>,
     finite: bool,
     range: Option<&[Scalar; 2]>,
 ) -> Result<(), ValidationError> {
-    for (position, &value) in tensor.view::<T>()?.iter().enumerate() {
-        let value = match value.into() {
-            Scalar::Bool(value) => Scalar::Int(value.into()),
-            number => number,
-        };
-        let index = || unravel(position, tensor.shape());
-        if finite && matches!(value, Scalar::Float(value) if !value.is_finite()) {
-            return Err(ValidationError::NotFinite { value, index: index() });
+    let admitted =
+        range.map_or_else(|| Interval::<T>::new(..), |[min, max]| Interval::new(min..=max));
+    let admitted = if finite { admitted.finite() } else { admitted };
+    let passes = match tensor.as_slice() {
+        Ok(values) => all_within(values, admitted),
+        Err(_) => all_strided_within(distinct(tensor.view()?), admitted),
+    };
+    if passes {
+        return Ok(());
+    }
+    let Some((value, index)) = first_outside(tensor.view()?, admitted) else { return Ok(()) };
+    let not_finite = finite && !value.cast_lossy::<f64>().is_finite();
+    let value = value.into();
+    Err(match range {
+        Some(range) if !not_finite => {
+            ValidationError::OutOfRange { range: Box::new(range.clone()), value, index }
         }
-        let ordered = |a, b| compare(a, b).is_some_and(Ordering::is_le);
-        if let Some(range @ [min, max]) = range
-            && !(ordered(min, &value) && ordered(&value, max))
-        {
-            let range = Box::new(range.clone());
-            return Err(ValidationError::OutOfRange { range, value, index: index() });
+        _ => ValidationError::NotFinite { value, index },
+    })
+}
+
+/// Leaves out the repeats of a broadcast view, which may be far too many to visit.
+fn distinct<T>(mut view: ArrayViewD<'_, T>) -> ArrayViewD<'_, T> {
+    for axis in (0..view.ndim()).map(Axis) {
+        if view.stride_of(axis) == 0 && view.len_of(axis) > 1 {
+            view.collapse_axis(axis, 0);
         }
     }
-    Ok(())
+    view
+}
+
+#[cold]
+fn first_outside<T: Ordered>(
+    view: ArrayViewD<'_, T>,
+    admitted: Interval<T>,
+) -> Option<(T, Vec<usize>)> {
+    let view = distinct(view);
+    let (position, &value) =
+        view.iter().enumerate().find(|&(_, &value)| !admitted.contains(value))?;
+    Some((value, unravel(position, view.raw_dim().slice())))
+}
+
+fn all_strided_within<T: Ordered>(view: ArrayViewD<'_, T>, admitted: Interval<T>) -> bool {
+    match view.as_slice_memory_order() {
+        Some(values) => all_within(values, admitted),
+        None => view.fold(true, |all, &value| all & admitted.contains(value)),
+    }
+}
+
+#[inline]
+fn all_within<T: Ordered>(values: &[T], admitted: Interval<T>) -> bool {
+    let work = Work::bytes(size_of_val(values));
+    if work.is_large() {
+        let parts = work.unit(64).map(values.len(), |part| streams_within(&values[part], admitted));
+        return !parts.contains(&false);
+    }
+    vectorized(
+        #[inline(always)]
+        move || side_by_side([values], admitted),
+    )
+}
+
+/// Memory serves several streams faster than one.
+fn streams_within<T: Ordered>(values: &[T], admitted: Interval<T>) -> bool {
+    const STREAMS: usize = 4;
+    let len = values.len() / STREAMS;
+    let streams: [_; STREAMS] = array::from_fn(|stream| &values[stream * len..][..len]);
+    vectorized(
+        #[inline(always)]
+        move || {
+            side_by_side(streams, admitted) & side_by_side([&values[STREAMS * len..]], admitted)
+        },
+    )
+}
+
+/// The streams have one length.
+#[inline(always)]
+fn side_by_side<T: Ordered, const N: usize>(streams: [&[T]; N], admitted: Interval<T>) -> bool {
+    let len = streams[0].len();
+    let streams = streams.map(|stream| &stream[..len]);
+    let mut all = true;
+    for position in 0..len {
+        for stream in streams {
+            all &= admitted.contains(stream[position]);
+        }
+    }
+    all
 }

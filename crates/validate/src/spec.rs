@@ -7,7 +7,7 @@ use tensorfeed_core_tensor::{AsTensor, DType, Scalar, Tensor};
 use tensorfeed_shape::{Pattern, Sizes};
 
 use crate::ValidationError;
-use crate::order::compare;
+use crate::order::{at_most, compare};
 use crate::scan::scan;
 
 /// A dtype, a shape pattern and optional checks of the values.
@@ -57,6 +57,8 @@ impl TensorSpec {
 
     /// Refuses values outside `min..=max`, as well as those outside an earlier range.
     ///
+    /// The comparison is exact: `0.1f32` is a little above `0.1f64`.
+    ///
     /// # Errors
     /// If the dtype is text, or no number is left in the range.
     pub fn within(
@@ -73,7 +75,7 @@ impl TensorSpec {
                 max = old_max.clone();
             }
         }
-        if !compare(&min, &max).is_some_and(Ordering::is_le) {
+        if !at_most(&min, &max) {
             return Err(ValidationError::EmptyRange { min, max });
         }
         Ok(TensorSpec { within: Some(Box::new([min, max])), ..self.numeric()? })
