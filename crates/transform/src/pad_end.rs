@@ -1,0 +1,89 @@
+//! Padding at the end of each axis.
+
+use serde::{Deserialize, Serialize};
+use tensorfeed_core_tensor::{
+    Dims, Frame, MAX_RANK, Scalar, Side, Tensor, TensorError, element_count,
+};
+
+use crate::TransformError;
+
+/// Pads the end of each axis up to a shape, with zero or empty text by default.
+///
+/// An input of another rank is an error. So is one that is longer than the shape, unless it may be
+/// cut, and a pad value that does not fit the dtype, even if nothing is padded.
+///
+/// ```
+/// use tensorfeed_transform::PadEnd;
+///
+/// let padded = PadEnd::new([None, Some(3)])?.value(-1).apply(&[[1, 2], [3, 4]])?;
+/// assert_eq!(padded.as_slice::<i32>()?, [1, 2, -1, 3, 4, -1]);
+/// # Ok::<(), tensorfeed_transform::TransformError>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Stored")]
+pub struct PadEnd {
+    shape: Vec<Option<usize>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    value: Option<Scalar>,
+    truncate: bool,
+}
+
+impl PadEnd {
+    /// Pads to `shape`, in which `None` leaves an axis as it is.
+    ///
+    /// # Errors
+    /// If no tensor can have such a shape.
+    pub fn new(
+        shape: impl IntoIterator<Item = impl Into<Option<usize>>>,
+    ) -> Result<Self, TransformError> {
+        let shape: Vec<_> = shape.into_iter().take(MAX_RANK + 1).map(Into::into).collect();
+        element_count(&Dims::from_iter(shape.iter().map(|size| size.unwrap_or(1))))?;
+        Ok(PadEnd { shape, value: None, truncate: false })
+    }
+
+    /// Sets the pad value.
+    pub fn value(self, value: impl Into<Scalar>) -> Self {
+        PadEnd { value: Some(value.into()), ..self }
+    }
+
+    /// Cuts off the end of an axis that is too long.
+    pub fn truncate(self) -> Self {
+        PadEnd { truncate: true, ..self }
+    }
+
+    pub(crate) fn write(
+        &self,
+        input: &Tensor<'_>,
+        out: &mut Tensor<'static>,
+    ) -> Result<(), TransformError> {
+        if input.rank() != self.shape.len() {
+            return Err(
+                TensorError::Rank { expected: self.shape.len(), found: input.rank() }.into()
+            );
+        }
+        let sizes = self.shape.iter().zip(input.shape());
+        let shape: Dims = sizes.map(|(width, &size)| width.unwrap_or(size)).collect();
+        let mut frame = Frame::new(input.dtype(), &shape).cut(self.truncate.then_some(Side::Right));
+        if let Some(value) = &self.value {
+            frame = frame.pad_value(value)?;
+        }
+        Ok(frame.place_into(input, out)?)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Stored {
+    shape: Vec<Option<usize>>,
+    value: Option<Scalar>,
+    #[serde(default)]
+    truncate: bool,
+}
+
+impl TryFrom<Stored> for PadEnd {
+    type Error = TransformError;
+
+    fn try_from(Stored { shape, value, truncate }: Stored) -> Result<Self, TransformError> {
+        Ok(PadEnd { value, truncate, ..PadEnd::new(shape)? })
+    }
+}
