@@ -5,7 +5,7 @@ use ndarray::{Array, Array1, ArrayBase, ArrayD, ArrayView, ArrayViewD, Data, Dim
 use crate::storage::Store;
 use crate::{Dims, Element, Tensor, TensorError};
 
-const FILLS_SHAPE: &str = "a tensor's elements fill its shape";
+pub(crate) const FILLS_SHAPE: &str = "a tensor's elements fill its shape";
 
 impl<'a> Tensor<'a> {
     /// The elements as an ndarray view.
@@ -19,6 +19,18 @@ impl<'a> Tensor<'a> {
             Store::View(view) => view.view(),
             Store::Array(array) => array.view(),
         })
+    }
+
+    /// Borrowed elements as an ndarray view, which lives as long as they do.
+    ///
+    /// # Errors
+    /// Gives the tensor back if it owns its elements, or holds another type.
+    pub fn into_view<T: Element>(self) -> Result<ArrayViewD<'a, T>, Self> {
+        match self.store() {
+            Ok(Store::Slice(values)) => Ok(shaped(&self.shape, values)),
+            Ok(Store::View(view)) => Ok((**view).clone()),
+            _ => Err(self),
+        }
     }
 
     /// The elements as an ndarray, without a copy if the tensor owns them.

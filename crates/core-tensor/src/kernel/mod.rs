@@ -19,6 +19,7 @@
 
 #![allow(unsafe_code)]
 
+mod broadcast;
 mod convert;
 mod copy;
 mod gather;
@@ -32,6 +33,7 @@ mod writer;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
+pub use broadcast::broadcast_view;
 pub use fearless_simd;
 pub use memory::{prefer_huge_pages, prefetch};
 pub(crate) use output::overwrite;
