@@ -26,6 +26,15 @@ pub fn element_count(shape: &[usize]) -> Result<usize, TensorError> {
     }
 }
 
+/// Refuses a number of values that does not fill `shape` exactly.
+#[inline]
+pub(crate) fn check_len(shape: &[usize], found: usize) -> Result<(), TensorError> {
+    match element_count(shape)? {
+        expected if expected == found => Ok(()),
+        expected => Err(TensorError::length(shape, expected, found)),
+    }
+}
+
 #[cold]
 fn too_large(shape: &[usize]) -> TensorError {
     match shape.len() {
@@ -51,6 +60,9 @@ pub fn resolve_axis(axis: isize, rank: usize) -> Result<usize, TensorError> {
 }
 
 pub(crate) fn resolve_order(order: &[isize], rank: usize) -> Result<Dims, TensorError> {
+    if rank > MAX_RANK {
+        return Err(TensorError::RankLimit { rank });
+    }
     let axes: Dims = order.iter().filter_map(|&axis| resolve_index(axis, rank)).collect();
     if order.len() != rank || !(0..rank).all(|axis| axes.contains(&axis)) {
         return Err(TensorError::Order { order: order.to_vec(), rank });

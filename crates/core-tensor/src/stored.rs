@@ -18,7 +18,12 @@ impl Tensor<'_> {
     /// # Errors
     /// If the copy cannot be allocated.
     pub fn to_scalars(&self) -> Result<Vec<Scalar>, TensorError> {
-        with_dtype!(self.dtype(), T => Ok(self.to_vec::<T>()?.into_iter().map(Into::into).collect()))
+        let (dtype, mut scalars) = (self.dtype(), Vec::new());
+        if scalars.try_reserve_exact(self.len()).is_err() {
+            return Err(TensorError::Allocation { dtype, shape: self.shape().to_vec() });
+        }
+        with_dtype!(dtype, T => scalars.extend(self.to_vec::<T>()?.into_iter().map(Into::into)));
+        Ok(scalars)
     }
 }
 

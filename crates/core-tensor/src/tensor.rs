@@ -4,8 +4,9 @@ use std::borrow::Cow;
 
 use smallvec::smallvec;
 
+use crate::dims::check_len;
 use crate::storage::{Data, Store};
-use crate::{DType, Dims, Element, Scalar, TensorError, element_count, unravel, with_dtype};
+use crate::{DType, Dims, Element, Scalar, TensorError, unravel, with_dtype};
 
 /// An array of any dtype, rank and layout, which borrows or owns its elements.
 ///
@@ -32,10 +33,7 @@ impl<'a> Tensor<'a> {
         values: impl Into<Cow<'a, [T]>>,
     ) -> Result<Self, TensorError> {
         let values = values.into();
-        let expected = element_count(shape)?;
-        if values.len() != expected {
-            return Err(TensorError::length(shape, expected, values.len()));
-        }
+        check_len(shape, values.len())?;
         let store = match values {
             Cow::Borrowed(values) => Store::Slice(values),
             Cow::Owned(values) => Store::Vec(values),
@@ -57,6 +55,7 @@ impl<'a> Tensor<'a> {
         shape: &[usize],
         scalars: &[Scalar],
     ) -> Result<Self, TensorError> {
+        check_len(shape, scalars.len())?;
         let convert_error = |position, scalar: &Scalar| TensorError::Inexact {
             value: scalar.clone(),
             index: unravel(position, shape),

@@ -4,12 +4,10 @@ use std::ops::Range;
 
 use ndarray::{ArrayBase, Axis, IxDyn, RawData};
 
-use crate::array::shaped;
-use crate::dims::resolve_order;
+use crate::array::{FILLS_SHAPE, shaped};
+use crate::dims::{check_len, resolve_order};
 use crate::storage::Store;
-use crate::{
-    Dims, Element, Tensor, TensorError, element_count, resolve_axis, resolve_index, with_dtype,
-};
+use crate::{Dims, Element, Tensor, TensorError, resolve_axis, resolve_index, with_dtype};
 
 enum Relayout {
     Narrow { axis: usize, range: Range<usize> },
@@ -70,12 +68,12 @@ impl<'a> Tensor<'a> {
     /// # Errors
     /// If the element counts differ, or the copy cannot be allocated.
     pub fn reshape(self, shape: &[usize]) -> Result<Self, TensorError> {
-        let expected = element_count(shape)?;
-        if expected != self.len() {
-            return Err(TensorError::length(shape, expected, self.len()));
-        }
+        check_len(shape, self.len())?;
         with_dtype!(self.dtype(), T => match self.store::<T>()? {
             Store::Slice(_) | Store::Vec(_) => Ok(Tensor { shape: shape.into(), data: self.data }),
+            Store::Array(array) if array.is_standard_layout() => {
+                Ok(self.into_array::<T>()?.into_shape_with_order(shape).expect(FILLS_SHAPE).into())
+            }
             _ => Tensor::new(shape, self.to_vec::<T>()?),
         })
     }

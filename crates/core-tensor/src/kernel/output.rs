@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::memory::Streaming;
 use super::{Work, Writer, prefer_huge_pages, threads};
+use crate::dims::check_len;
 use crate::storage::Store;
 use crate::{Dims, Element, Number, Tensor, TensorError, element_count, with_dtype};
 
@@ -78,10 +79,7 @@ pub(crate) fn overwrite<T: Number>(
     work: Work,
     write_part: impl Fn(Range<usize>, &mut Writer<'_, T>) -> Result<(), TensorError> + Sync,
 ) -> Result<(), TensorError> {
-    let expected = element_count(shape)?;
-    if out.len() != expected {
-        return Err(TensorError::length(shape, expected, out.len()));
-    }
+    check_len(shape, out.len())?;
     // SAFETY: the layouts are the same, and a writer only ever stores valid values.
     let slots = unsafe { &mut *(std::ptr::from_mut(out) as *mut [MaybeUninit<T>]) };
     write_parts(slots, shape, work, &write_part)

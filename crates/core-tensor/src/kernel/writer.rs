@@ -1,6 +1,7 @@
 //! A cursor that fills uninitialised memory from front to back.
 
-use std::mem::MaybeUninit;
+use std::marker::PhantomData;
+use std::mem::{self, MaybeUninit};
 
 use super::memory::Streaming;
 use super::vectorized;
@@ -17,12 +18,14 @@ pub struct Writer<'a, T> {
     /// Elements that were offered and had no room.
     excess: usize,
     pub(super) streaming: Option<Streaming>,
+    /// Streamed stores have to be finished by the thread that made them.
+    not_send: PhantomData<*mut T>,
 }
 
 impl<'a, T: Element> Writer<'a, T> {
     #[inline]
     pub(super) fn new(slots: &'a mut [MaybeUninit<T>], streaming: Option<Streaming>) -> Self {
-        Writer { slots, filled: 0, excess: 0, streaming }
+        Writer { slots, filled: 0, excess: 0, streaming, not_send: PhantomData }
     }
 
     /// Appends one element.
@@ -77,6 +80,10 @@ impl<'a, T: Element> Writer<'a, T> {
     #[inline(always)]
     pub fn generate(&mut self, count: usize, mut element: impl FnMut(usize) -> T) {
         let Some(slots) = self.room(count) else { return };
+        if mem::needs_drop::<T>() {
+            // Text is counted as it comes, so that a panic frees it.
+            return (0..count).for_each(|index| self.push(element(index)));
+        }
         for (index, slot) in slots.iter_mut().enumerate() {
             slot.write(element(index));
         }
@@ -86,6 +93,9 @@ impl<'a, T: Element> Writer<'a, T> {
     /// Appends `element(item)` for each of `items`. Inside [`vectorized`] it becomes vector code.
     #[inline(always)]
     pub fn map<S>(&mut self, items: &[S], mut element: impl FnMut(&S) -> T) {
+        if mem::needs_drop::<T>() {
+            return self.generate(items.len(), |index| element(&items[index]));
+        }
         let Some(slots) = self.room(items.len()) else { return };
         for (slot, item) in slots.iter_mut().zip(items) {
             slot.write(element(item));
