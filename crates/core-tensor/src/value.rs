@@ -67,6 +67,11 @@ impl Opaque {
         Opaque { value: Arc::new(value), type_name: type_name::<T>() }
     }
 
+    /// The name of the value's type, for messages.
+    pub fn type_name(&self) -> &'static str {
+        self.type_name
+    }
+
     /// The value, if it is a `T`.
     pub fn get<T: Any>(&self) -> Option<&T> {
         self.value.downcast_ref()

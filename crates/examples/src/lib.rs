@@ -1,0 +1,3 @@
+//! What the demo, the examples, their tests and the benchmarks share.
+
+pub mod hub;
