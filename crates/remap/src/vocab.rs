@@ -1,0 +1,200 @@
+//! A table of tokens that can also be read in reverse.
+
+use std::fmt;
+use std::ops::{Deref, Range};
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use tensorfeed_core_tensor::Scalar;
+
+use crate::key::KeyRef;
+use crate::lookup::reserve;
+use crate::table::{Stored, checked_id};
+use crate::{Id, RemapError, Table, VocabError};
+
+/// Tokens and their ids, in both directions.
+///
+/// It dereferences to its [`Table`], which has [`remap`](Table::remap), [`get`](Table::get) and the
+/// other lookups. Ids may have gaps, and tokens may share one.
+#[derive(Clone, Default)]
+pub struct Vocab {
+    table: Table,
+    /// Every token, end to end.
+    text: String,
+    /// Sorted by id, and else in the order given.
+    entries: Vec<Entry>,
+}
+
+#[derive(Clone)]
+struct Entry {
+    id: i64,
+    token: Range<usize>,
+}
+
+impl Vocab {
+    /// A vocabulary in which each token's id is its position.
+    ///
+    /// # Errors
+    /// If a token comes twice.
+    pub fn from_tokens(tokens: impl IntoIterator<Item: AsRef<str>>) -> Result<Self, VocabError> {
+        Self::from_pairs(tokens.into_iter().zip(0_i64..))
+    }
+
+    /// A vocabulary of tokens and their ids, which may be of any integer type.
+    ///
+    /// # Errors
+    /// If a token has two ids, or an id does not fit `i64`.
+    pub fn from_pairs(
+        pairs: impl IntoIterator<Item = (impl AsRef<str>, impl Into<Scalar>)>,
+    ) -> Result<Self, VocabError> {
+        let pairs = pairs.into_iter();
+        let mut draft = Draft::expecting(pairs.size_hint().0);
+        for (token, id) in pairs {
+            let token = token.as_ref();
+            draft.define(token, checked_id(id.into(), || token.into())?)?;
+        }
+        Ok(draft.finish())
+    }
+
+    /// Gives this id, usually that of the unknown token, to every token that is missing.
+    #[must_use]
+    pub fn default_id(self, id: i64) -> Self {
+        Vocab { table: self.table.default_id(id), ..self }
+    }
+
+    /// Hashes every token that is missing to one of `count` ids, as [`Table::buckets`] does.
+    ///
+    /// # Errors
+    /// If `count` is 0, or the last id does not fit `i64`.
+    pub fn buckets(self, first: i64, count: u64) -> Result<Self, RemapError> {
+        Ok(Vocab { table: self.table.buckets(first, count)?, ..self })
+    }
+
+    /// The token's id. A new token gets the one after the largest, or 0 if it is the first.
+    ///
+    /// # Errors
+    /// If the largest id is `i64::MAX`, or memory runs out.
+    pub fn add(&mut self, token: &str) -> Result<i64, VocabError> {
+        if let Some(id) = self.get(token) {
+            return Ok(id);
+        }
+        let next = self.entries.last().map_or(Some(0), |last| last.id.checked_add(1));
+        let id = next.ok_or_else(|| VocabError::NoNextId { token: token.to_owned() })?;
+        self.push(token, id, 0)?;
+        Ok(id)
+    }
+
+    /// The token that has an id. Of several, it is the last that was given.
+    pub fn token(&self, id: i64) -> Option<&str> {
+        let id_at = |at: usize| self.entries.get(at).map(|entry| entry.id);
+        let at = match usize::try_from(id) {
+            // Ids usually count from 0.
+            Ok(at) if id_at(at) == Some(id) && id_at(at + 1) != Some(id) => at,
+            _ => self.entries.partition_point(|entry| entry.id <= id).checked_sub(1)?,
+        };
+        (id_at(at) == Some(id)).then(|| self.token_of(&self.entries[at]))
+    }
+
+    /// The token of each id.
+    ///
+    /// # Errors
+    /// If no token has one of the ids.
+    pub fn tokens<T: Id>(&self, ids: &[T]) -> Result<Vec<&str>, VocabError> {
+        let mut tokens = Vec::new();
+        reserve(&mut tokens, ids.len())?;
+        for (index, &id) in ids.iter().enumerate() {
+            let token = id.cast().and_then(|id| self.token(id));
+            tokens.push(token.ok_or_else(|| VocabError::UnknownId { id: id.into(), index })?);
+        }
+        Ok(tokens)
+    }
+
+    /// Every token with its id, by id.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&str, i64)> + ExactSizeIterator {
+        self.entries.iter().map(|entry| (self.token_of(entry), entry.id))
+    }
+
+    fn token_of(&self, entry: &Entry) -> &str {
+        &self.text[entry.token.clone()]
+    }
+
+    #[inline]
+    fn push(&mut self, token: &str, id: i64, expected: usize) -> Result<(), RemapError> {
+        let entries = self.entries.len() + 1;
+        self.text.try_reserve(token.len()).map_err(|_| RemapError::Allocation { entries })?;
+        reserve(&mut self.entries, expected.saturating_sub(entries) + 1)?;
+        if self.table.define(KeyRef::Text(token), id, expected)? {
+            let start = self.text.len();
+            self.text.push_str(token);
+            self.entries.push(Entry { id, token: start..self.text.len() });
+        }
+        Ok(())
+    }
+}
+
+/// A vocabulary whose entries are not yet sorted.
+pub(crate) struct Draft {
+    vocab: Vocab,
+    expected: usize,
+}
+
+impl Draft {
+    pub(crate) fn expecting(expected: usize) -> Self {
+        Draft { vocab: Vocab::default(), expected }
+    }
+
+    #[inline]
+    pub(crate) fn define(&mut self, token: &str, id: i64) -> Result<(), VocabError> {
+        Ok(self.vocab.push(token, id, self.expected)?)
+    }
+
+    pub(crate) fn finish(mut self) -> Vocab {
+        if !self.vocab.entries.is_sorted_by_key(|entry| entry.id) {
+            self.vocab.entries.sort_by_key(|entry| entry.id);
+        }
+        self.vocab
+    }
+}
+
+impl Deref for Vocab {
+    type Target = Table;
+
+    #[inline]
+    fn deref(&self) -> &Table {
+        &self.table
+    }
+}
+
+impl From<Vocab> for Table {
+    fn from(vocab: Vocab) -> Self {
+        vocab.table
+    }
+}
+
+impl PartialEq for Vocab {
+    fn eq(&self, other: &Self) -> bool {
+        self.miss == other.miss && self.iter().eq(other.iter())
+    }
+}
+
+impl Eq for Vocab {}
+
+impl fmt::Debug for Vocab {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Vocab").field("len", &self.len()).field("miss", &self.miss).finish()
+    }
+}
+
+impl Serialize for Vocab {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Stored { entries: self.iter().collect(), miss: self.miss }.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Vocab {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let Stored::<String> { entries, miss } = Stored::deserialize(deserializer)?;
+        let mut vocab = Vocab::from_pairs(entries).map_err(de::Error::custom)?;
+        vocab.table.miss = miss.checked().map_err(de::Error::custom)?;
+        Ok(vocab)
+    }
+}
