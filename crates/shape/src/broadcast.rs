@@ -1,58 +1,102 @@
 //! NumPy's broadcasting rule, as a plan and as a view.
 
-use std::array;
+use std::{array, fmt};
 
-use smallvec::SmallVec;
+use tensorfeed_core_tensor::kernel::broadcast_view;
 use tensorfeed_core_tensor::{
     AsTensor, Dims, MAX_RANK, Tensor, TensorError, element_count, with_dtype,
 };
 
 use crate::ShapeError;
 
+/// The most axes and operands of a plan that needs no allocation.
+const INLINE_RANK: usize = 4;
+const INLINE_OPERANDS: usize = 3;
+const INLINE_LEN: usize = INLINE_RANK * (1 + 2 * INLINE_OPERANDS);
+
 /// The shape that several shapes broadcast to, and how each gets there and back.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Broadcast {
-    shape: Dims,
-    operands: SmallVec<[Operand; 3]>,
+    rank: usize,
+    operands: usize,
+    rows: Rows,
+}
+
+/// The output's shape, and then each operand's aligned shape and tiles.
+#[derive(Clone, PartialEq, Eq)]
+#[allow(clippy::large_enum_variant, reason = "a box is what the large one avoids")]
+enum Rows {
+    /// Each row has ones in front, up to the inline rank.
+    Inline([usize; INLINE_LEN]),
+    Heap(Box<[usize]>),
 }
 
 impl Broadcast {
     /// The output's shape.
     #[inline]
     pub fn shape(&self) -> &[usize] {
-        &self.shape
+        self.row(0)
     }
 
-    /// One for each shape that was given, in order.
+    /// The part of the shape that was given at `position`, if there was one.
     #[inline]
-    pub fn operands(&self) -> &[Operand] {
-        &self.operands
+    pub fn operand(&self, position: usize) -> Option<Operand<'_>> {
+        (position < self.operands).then(|| self.part(position))
+    }
+
+    /// The part of each shape, in the order in which they were given.
+    #[inline]
+    pub fn operands(&self) -> impl ExactSizeIterator<Item = Operand<'_>> + Clone {
+        (0..self.operands).map(|position| self.part(position))
+    }
+
+    #[inline]
+    fn part(&self, position: usize) -> Operand<'_> {
+        Operand { aligned: self.row(2 * position + 1), tiles: self.row(2 * position + 2) }
+    }
+
+    #[inline]
+    fn row(&self, row: usize) -> &[usize] {
+        match &self.rows {
+            Rows::Inline(rows) => &rows[(row + 1) * INLINE_RANK - self.rank..][..self.rank],
+            Rows::Heap(rows) => &rows[row * self.rank..][..self.rank],
+        }
+    }
+}
+
+impl fmt::Debug for Broadcast {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let operands = Vec::from_iter(self.operands());
+        f.debug_struct("Broadcast")
+            .field("shape", &self.shape())
+            .field("operands", &operands)
+            .finish()
     }
 }
 
 /// One shape's part in a [`Broadcast`]. Its axes are numbered as the output's.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Operand {
-    aligned: Dims,
-    tiles: Dims,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Operand<'a> {
+    aligned: &'a [usize],
+    tiles: &'a [usize],
 }
 
-impl Operand {
+impl<'a> Operand<'a> {
     /// The shape, with ones in front up to the output's rank.
     #[inline]
-    pub fn aligned(&self) -> &[usize] {
-        &self.aligned
+    pub fn aligned(self) -> &'a [usize] {
+        self.aligned
     }
 
     /// How often each axis is repeated to give the output.
     #[inline]
-    pub fn tiles(&self) -> &[usize] {
-        &self.tiles
+    pub fn tiles(self) -> &'a [usize] {
+        self.tiles
     }
 
     /// The axes to reduce to get from the output back to the aligned shape, in ascending order.
     #[inline]
-    pub fn reduce_axes(&self) -> impl DoubleEndedIterator<Item = usize> + Clone {
+    pub fn reduce_axes(self) -> impl DoubleEndedIterator<Item = usize> + Clone {
         self.tiles.iter().enumerate().filter(|&(_, &tiles)| tiles != 1).map(|(axis, _)| axis)
     }
 }
@@ -62,7 +106,7 @@ impl Operand {
 /// ```
 /// let plan = tensorfeed_shape::broadcast(&[&[3], &[2, 1]])?;
 /// assert_eq!(plan.shape(), [2, 3]);
-/// let row = &plan.operands()[0];
+/// let row = plan.operand(0).unwrap();
 /// assert_eq!((row.aligned(), row.tiles()), (&[1, 3][..], &[2, 1][..]));
 /// assert!(row.reduce_axes().eq([0]));
 /// # Ok::<(), tensorfeed_shape::ShapeError>(())
@@ -70,48 +114,63 @@ impl Operand {
 ///
 /// # Errors
 /// If two sizes of one axis differ and neither is 1, or no tensor can have the output's shape.
-#[inline]
 pub fn broadcast(shapes: &[&[usize]]) -> Result<Broadcast, ShapeError> {
-    match shapes.iter().map(|shape| shape.len()).max().unwrap_or(0) {
-        rank @ ..=4 => plan::<4>(shapes, rank),
-        rank @ ..=8 => plan::<8>(shapes, rank),
-        rank @ ..=MAX_RANK => plan::<MAX_RANK>(shapes, rank),
-        rank => Err(TensorError::RankLimit { rank }.into()),
-    }
-}
-
-/// Works on `N` axes whatever the rank, so that no loop's length depends on the shapes.
-fn plan<const N: usize>(shapes: &[&[usize]], rank: usize) -> Result<Broadcast, ShapeError> {
-    let align = |shape: &[usize]| -> [usize; N] {
-        array::from_fn(|axis| *shape.get((axis + shape.len()).wrapping_sub(rank)).unwrap_or(&1))
-    };
-    let dims = |sizes: [usize; N]| match sizes[..].try_into() {
-        Ok(inline) => Dims::from_buf_and_len(inline, rank),
-        Err(_) => Dims::from_slice(&sizes[..rank]),
-    };
-    let mut output = [1; N];
-    for (operand, shape) in shapes.iter().enumerate() {
-        for (axis, (size, own)) in output.iter_mut().zip(align(shape)).enumerate() {
-            *size = if *size == 1 { own } else { *size };
-            if (own != 1) & (own != *size) {
-                return Err(mismatch(operand, shape, rank - axis, *size));
-            }
+    // With a fixed number of shapes and axes, every loop unrolls and the sizes stay in registers.
+    let padded: [_; INLINE_OPERANDS] =
+        array::from_fn(|operand| *shapes.get(operand).unwrap_or(&&[][..]));
+    let (rank, operands) = (largest_rank(&padded), shapes.len());
+    if rank <= INLINE_RANK && operands <= INLINE_OPERANDS {
+        let mut rows = [1; INLINE_LEN];
+        let agree = fill_rows(&padded, INLINE_RANK, &mut rows).is_ok();
+        let count = rows[..INLINE_RANK]
+            .iter()
+            .try_fold(1usize, |count, &size| count.checked_mul(size.max(1)));
+        if agree && count.is_some_and(|count| count <= isize::MAX as usize) {
+            return Ok(Broadcast { rank, operands, rows: Rows::Inline(rows) });
         }
     }
-    element_count(&output).or_else(|_| element_count(&{ output }[..rank]))?;
-    let mut plan = Broadcast { shape: dims(output), operands: SmallVec::new() };
-    for shape in shapes {
-        let aligned = align(shape);
-        let tiles = array::from_fn(|axis| if aligned[axis] == 1 { output[axis] } else { 1 });
-        plan.operands.push(Operand { aligned: dims(aligned), tiles: dims(tiles) });
-    }
-    Ok(plan)
+    broadcast_on_heap(shapes)
 }
 
-#[cold]
-fn mismatch(operand: usize, shape: &[usize], from_end: usize, expected: usize) -> ShapeError {
-    let (axis, found) = (-(from_end as isize), shape[shape.len() - from_end]);
-    ShapeError::Mismatch { operand, shape: shape.to_vec(), axis, expected, found }
+/// Also explains what the inline plan refuses.
+#[inline(never)]
+fn broadcast_on_heap(shapes: &[&[usize]]) -> Result<Broadcast, ShapeError> {
+    let (rank, operands) = (largest_rank(shapes), shapes.len());
+    if rank > MAX_RANK {
+        return Err(TensorError::RankLimit { rank }.into());
+    }
+    let mut rows = vec![1; rank * (1 + 2 * operands)].into_boxed_slice();
+    if let Err((operand, axis)) = fill_rows(shapes, rank, &mut rows) {
+        let (shape, expected) = (shapes[operand].to_vec(), rows[axis]);
+        let (axis, found) = (axis as isize - rank as isize, shape[axis + shape.len() - rank]);
+        return Err(ShapeError::Mismatch { operand, shape, axis, expected, found });
+    }
+    element_count(&rows[..rank])?;
+    Ok(Broadcast { rank, operands, rows: Rows::Heap(rows) })
+}
+
+#[inline(always)]
+fn largest_rank(shapes: &[&[usize]]) -> usize {
+    shapes.iter().fold(0, |rank, shape| rank.max(shape.len()))
+}
+
+/// Fails with the operand and the axis that disagree.
+#[inline(always)]
+fn fill_rows(shapes: &[&[usize]], rank: usize, rows: &mut [usize]) -> Result<(), (usize, usize)> {
+    for axis in 0..rank {
+        let own =
+            |shape: &[usize]| *shape.get((axis + shape.len()).wrapping_sub(rank)).unwrap_or(&1);
+        let size = shapes.iter().fold(1, |size, shape| if size == 1 { own(shape) } else { size });
+        rows[axis] = size;
+        for (operand, own) in shapes.iter().map(|shape| own(shape)).enumerate() {
+            if (own != 1) & (own != size) {
+                return Err((operand, axis));
+            }
+            rows[(2 * operand + 1) * rank + axis] = own;
+            rows[(2 * operand + 2) * rank + axis] = if own == 1 { size } else { 1 };
+        }
+    }
+    Ok(())
 }
 
 /// Repeats a tensor to a shape that it broadcasts to.
@@ -129,9 +188,12 @@ pub fn broadcast_to<'a>(
 
 fn repeat<'a>(tensor: Tensor<'a>, shape: &[usize]) -> Result<Tensor<'a>, ShapeError> {
     element_count(shape)?;
-    with_dtype!(tensor.dtype(), T => match tensor.view::<T>()?.broadcast(shape) {
-        Some(view) => Ok(Tensor::from(view).into_owned()?),
-        None => Err(not_broadcast(tensor.shape(), shape)),
+    with_dtype!(tensor.dtype(), T => match tensor.into_view::<T>() {
+        Ok(view) => {
+            let narrow = Dims::from_slice(view.shape());
+            broadcast_view(view, shape).map(Tensor::from).ok_or_else(|| not_broadcast(&narrow, shape))
+        }
+        Err(owned) => Ok(repeat(owned.borrowed(), shape)?.into_owned()?),
     })
 }
 

@@ -9,6 +9,7 @@ use tensorfeed_core_tensor::{
     AsTensor, Dims, Element, Tensor, element_count, resolve_axis, with_dtype,
 };
 
+use crate::rows::{fill_column, prefers_columns, split_at_rows, write_by_columns};
 use crate::{Part, TransformError};
 
 /// Joins tensors along an axis, between an optional fixed one in front and one at the end.
@@ -185,23 +186,44 @@ fn interleave<T: Element>(
     range: Range<usize>,
     writer: &mut Writer<'_, T>,
 ) {
-    let (mut row, mut skip) =
-        if range.start == 0 { (0, 0) } else { (range.start / width, range.start % width) };
-    let mut left = range.len();
-    while left > 0 {
-        for &(values, width) in blocks {
-            if skip >= width {
-                skip -= width;
-                continue;
+    let (head, rows, tail) = split_at_rows(range, width);
+    write_part_of_row(blocks, width, head, writer);
+    if prefers_columns::<T>(rows.len(), width, blocks.len()) {
+        write_by_columns(rows, width, writer, |rows, cells| {
+            let mut column = 0;
+            for &(values, own) in blocks {
+                for offset in 0..own {
+                    let values =
+                        values[rows.start * own..].chunks_exact(own).map(|row| &row[offset]);
+                    fill_column(cells, (column, width), values);
+                    column += 1;
+                }
             }
-            let run = &values[row * width + skip..][..left.min(width - skip)];
-            match run {
-                [value] => writer.push(value.clone()),
-                _ => writer.copy(run),
-            }
-            (skip, left) = (0, left - run.len());
+        });
+    } else {
+        for row in rows {
+            blocks.iter().for_each(|&(values, own)| writer.copy(&values[row * own..][..own]));
         }
-        row += 1;
+    }
+    write_part_of_row(blocks, width, tail, writer);
+}
+
+#[inline]
+fn write_part_of_row<T: Element>(
+    blocks: &[(&[T], usize)],
+    width: usize,
+    range: Range<usize>,
+    writer: &mut Writer<'_, T>,
+) {
+    if range.is_empty() {
+        return;
+    }
+    let row = range.start / width;
+    let mut start = row * width;
+    for &(values, own) in blocks {
+        let within = |position: usize| position.saturating_sub(start).min(own);
+        writer.copy(&values[row * own..][within(range.start)..within(range.end)]);
+        start += own;
     }
 }
 

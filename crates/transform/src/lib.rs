@@ -8,6 +8,7 @@ mod mask;
 mod one_hot;
 mod operation;
 mod pad_end;
+mod rows;
 mod slice;
 mod type_cast;
 

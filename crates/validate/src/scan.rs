@@ -104,13 +104,20 @@ fn streams_within<T: Ordered>(values: &[T], admitted: Interval<T>) -> bool {
 /// The streams have one length.
 #[inline(always)]
 fn side_by_side<T: Ordered, const N: usize>(streams: [&[T]; N], admitted: Interval<T>) -> bool {
-    let len = streams[0].len();
-    let streams = streams.map(|stream| &stream[..len]);
-    let mut all = true;
-    for position in 0..len {
-        for stream in streams {
-            all &= admitted.contains(stream[position]);
+    const LANES: usize = 32;
+    let streams = streams.map(<[T]>::as_chunks::<LANES>);
+    let all = |values: &[T]| values.iter().fold(true, |all, &value| all & admitted.contains(value));
+    let Some(&(mut kept)) = streams[0].0.first() else {
+        return streams.iter().all(|(_, rest)| all(rest));
+    };
+    // Each lane keeps a value that is outside, once it has seen one. Lanes of `bool` would cost
+    // more to pack than the values cost to compare.
+    for chunk in 0..streams[0].0.len() {
+        for (chunks, _) in streams {
+            for (kept, value) in kept.iter_mut().zip(chunks[chunk]) {
+                *kept = if admitted.contains(value) { *kept } else { value };
+            }
         }
     }
-    all
+    all(&kept) && streams.iter().all(|(_, rest)| all(rest))
 }

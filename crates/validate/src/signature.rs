@@ -1,7 +1,9 @@
 //! What a set of named tensors must be.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
-use tensorfeed_core_tensor::{AsSample, AsTensor, Sample, Scalar};
+use tensorfeed_core_tensor::{AsSample, AsTensor, DType, Sample, Scalar};
 use tensorfeed_shape::{Pattern, Sizes};
 
 use crate::{Failure, TensorSpec, ValidationError};
@@ -46,6 +48,13 @@ impl Port {
     }
 }
 
+/// As in `mask: bool [batch seq], optional`.
+impl fmt::Display for Port {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}{}", self.name, self.spec, if self.optional { ", optional" } else { "" })
+    }
+}
+
 /// An ordered set of named specs, in which each axis name stands for one size.
 ///
 /// ```
@@ -85,7 +94,7 @@ impl Signature {
     /// # Errors
     /// If two have one name, or a text is no [`Pattern`].
     pub fn parse<'t>(
-        ports: impl IntoIterator<Item = (&'t str, tensorfeed_core_tensor::DType, &'t str)>,
+        ports: impl IntoIterator<Item = (&'t str, DType, &'t str)>,
     ) -> Result<Self, ValidationError> {
         let ports = ports.into_iter().map(|(name, dtype, shape)| {
             let spec = TensorSpec::parse(dtype, shape).map_err(|cause| cause.named(name))?;
@@ -200,6 +209,13 @@ impl Signature {
         let spec = &mut self.ports[index].spec;
         *spec = tighten(spec.clone()).map_err(|cause| cause.named(name))?;
         Ok(self)
+    }
+}
+
+/// One line for each port.
+impl fmt::Display for Signature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.ports.iter().try_for_each(|port| writeln!(f, "{port}"))
     }
 }
 

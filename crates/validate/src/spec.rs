@@ -1,6 +1,7 @@
 //! What one tensor must be.
 
 use std::cmp::Ordering;
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use tensorfeed_core_tensor::{AsTensor, DType, Scalar, Tensor};
@@ -136,6 +137,14 @@ impl TensorSpec {
         let shape = sizes.bind(&self.shape, tensor.shape()).err().map(Into::into);
         let values = if found == DType::Str { None } else { self.check_values(tensor).err() };
         [dtype, shape, values].into_iter().flatten()
+    }
+}
+
+/// As in `f32 [batch seq], finite, from 0 to 1`.
+impl fmt::Display for TensorSpec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} [{}]{}", self.dtype, self.shape, if self.finite { ", finite" } else { "" })?;
+        self.range().map_or(Ok(()), |[min, max]| write!(f, ", from {min} to {max}"))
     }
 }
 

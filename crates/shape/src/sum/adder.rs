@@ -7,7 +7,7 @@ use tensorfeed_core_tensor::{Number, bf16, f16};
 
 /// One way to add values of `T`.
 pub(super) trait Adder<T> {
-    /// Holds the sum of a few hundred terms, and is as narrow as that allows.
+    /// Holds the sum of a thousand terms, and is as narrow as that allows.
     type Partial: Copy + Default + Add<Output = Self::Partial>;
     /// Holds the sum of all terms.
     type Total: Copy + Default + AddAssign + Send + Sync;

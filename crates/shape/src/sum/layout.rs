@@ -29,7 +29,7 @@ pub(super) struct Layout {
 
 impl Level {
     #[inline]
-    fn around(inputs: usize, outputs: usize) -> Self {
+    pub(super) fn around(inputs: usize, outputs: usize) -> Self {
         Level { kept: 1, summed: 1, kept_stride: inputs, summed_stride: inputs, outputs }
     }
 }
@@ -64,6 +64,11 @@ impl Layout {
         }
         levels.push(level);
         Ok(Layout { levels })
+    }
+
+    #[inline]
+    pub(super) fn sums_nothing(&self) -> bool {
+        self.levels[0].summed == 1
     }
 
     /// The output may be cut only at multiples of this, which keeps narrow rows whole.

@@ -8,7 +8,9 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 use tensorfeed_core_tensor::kernel::{Work, Writer, vectorized};
-use tensorfeed_core_tensor::{AsTensor, Number, Tensor, element_count, unravel, with_number};
+use tensorfeed_core_tensor::{
+    AsTensor, CastMode, DType, Number, Tensor, element_count, unravel, with_number,
+};
 
 use self::adder::{Adder, Careful, Quick};
 use self::kernel::accumulate;
@@ -21,7 +23,7 @@ const TILE: usize = 2048;
 /// Sums a tensor over the axes along which `shape` broadcasts to it, as a gradient needs.
 ///
 /// The result has the tensor's dtype, and does not depend on its layout or on the number of
-/// threads. Integers are exact. Floats, half floats included, are added eight or so at a time in
+/// threads. Integers are exact. Floats, half floats included, are added in short runs in
 /// at least `f32`, and those partial sums in `f64`. NaN and infinities in the input carry over.
 ///
 /// ```
@@ -63,6 +65,13 @@ pub fn sum_to_into(
 
 fn sum(tensor: &Tensor<'_>, shape: &[usize], out: &mut Tensor<'static>) -> Result<(), ShapeError> {
     let layout = Layout::new(tensor.shape(), shape)?;
+    if tensor.dtype() != DType::Str && layout.sums_nothing() {
+        return Ok(tensor.borrowed().reshape(shape)?.cast_into(
+            tensor.dtype(),
+            CastMode::Checked,
+            out,
+        )?);
+    }
     if !tensor.is_contiguous() {
         // One order of addition for every layout.
         return sum(&tensor.contiguous()?, shape, out);
@@ -107,7 +116,7 @@ where
             while start < range.end {
                 totals.clear();
                 totals.resize(tile.min(range.end - start), Default::default());
-                accumulate::<T, Quick>(self.values, self.layout, start, &mut totals);
+                accumulate::<T, Quick>(self.values, &self.layout.levels, start, &mut totals);
                 self.finish(start, &totals, writer)?;
                 start += tile;
             }
@@ -119,7 +128,7 @@ where
     fn add_slabs(&self, slabs: &[(usize, Layout)], len: usize, work: Work) -> Vec<QuickTotal<T>> {
         let add = |(start, layout): &(usize, Layout)| {
             let mut totals = vec![Default::default(); len];
-            accumulate::<T, Quick>(&self.values[*start..], layout, 0, &mut totals);
+            accumulate::<T, Quick>(&self.values[*start..], &layout.levels, 0, &mut totals);
             totals
         };
         let parts =
@@ -164,7 +173,7 @@ where
     #[cold]
     fn mend(&self, start: usize, sums: &mut [T]) -> Result<(), ShapeError> {
         let mut totals = vec![Default::default(); sums.len()];
-        accumulate::<T, Careful>(self.values, self.layout, start, &mut totals);
+        accumulate::<T, Careful>(self.values, &self.layout.levels, start, &mut totals);
         for (position, (sum, total)) in (start..).zip(sums.iter_mut().zip(totals)) {
             if T::DTYPE.is_float() && sum.cast_lossy::<f64>().is_finite() {
                 continue;

@@ -8,6 +8,7 @@ use tensorfeed_core_tensor::ndarray::{ArrayViewD, Axis};
 use tensorfeed_core_tensor::{Dims, Element, Tensor, TensorError, element_count};
 
 use super::pick::{Pick, from_front};
+use crate::rows::{fill_column, prefers_columns, split_at_rows, write_by_columns};
 
 pub(super) fn gather<T: Element>(
     input: &Tensor<'_>,
@@ -24,83 +25,126 @@ pub(super) fn gather<T: Element>(
         });
     };
     out.write(&shape, work, |range, writer| {
-        write_range(values, &lanes(picks), range, writer);
+        let mut lanes = SmallVec::new();
+        let origin = lay_lanes(picks, &mut lanes);
+        write_range(values, origin, &lanes, range, writer);
         Ok(())
     })
 }
 
-/// A pick of a row-major input.
+/// One or more picks of a row-major input. Offsets may be negative, and so wrap.
 #[derive(Clone, Copy)]
 struct Lane<'a> {
-    pick: Pick<'a>,
-    /// The input elements and the output elements under one position.
-    stride: usize,
+    len: usize,
+    /// The input elements from one position to the next, or in a list from one index to the next.
+    step: usize,
+    /// The list, and the size of its axis.
+    list: Option<(&'a [isize], usize)>,
+    /// The output elements under one position.
     inner: usize,
 }
 
-/// From the innermost axis outward, with whole axes merged into the runs around them.
+impl Lane<'_> {
+    #[inline(always)]
+    fn offset(&self, origin: usize, nth: usize) -> usize {
+        let position = self.list.map_or(nth, |(list, size)| from_front(list[nth], size));
+        origin.wrapping_add(position.wrapping_mul(self.step))
+    }
+}
+
+/// Lays the lanes from the innermost outward, as few as possible, and gives the element that they
+/// count from.
 #[inline]
-fn lanes<'a>(picks: &[Pick<'a>]) -> SmallVec<[Lane<'a>; 4]> {
-    let mut lanes = SmallVec::<[Lane<'a>; 4]>::new();
-    let (mut stride, mut inner) = (1, 1);
-    for &pick in picks.iter().rev() {
-        match lanes.last_mut() {
-            Some(Lane { pick: whole, .. }) if whole.is_all() && pick.is_run() => {
-                let (size, len, start) =
-                    (pick.size * whole.size, pick.len * whole.size, pick.start * whole.size);
-                *whole = Pick { size, len, start, ..pick };
+fn lay_lanes<'a>(picks: &[Pick<'a>], lanes: &mut SmallVec<[Lane<'a>; 4]>) -> usize {
+    let (mut origin, mut stride, mut inner) = (0, 1, 1);
+    for pick in picks.iter().rev() {
+        let step = (pick.step as usize).wrapping_mul(stride);
+        origin += stride * if pick.len == 1 { pick.at(0) } else { pick.start };
+        match (lanes.last_mut(), pick.list) {
+            _ if pick.len == 1 => {}
+            (Some(last @ Lane { list: None, .. }), None)
+                if last.step.wrapping_mul(last.len) == step =>
+            {
+                last.len *= pick.len;
             }
-            _ => lanes.push(Lane { pick, stride, inner }),
+            (_, list) => lanes.push(Lane {
+                len: pick.len,
+                step,
+                list: list.map(|list| (list, pick.size)),
+                inner,
+            }),
         }
         (stride, inner) = (stride * pick.size, inner * pick.len);
     }
-    lanes
+    origin
 }
 
 fn write_range<T: Element>(
     values: &[T],
+    origin: usize,
     lanes: &[Lane<'_>],
     range: Range<usize>,
     writer: &mut Writer<'_, T>,
 ) {
     let (lane, inner) = match lanes {
-        [] => return writer.copy(values),
-        [row] => return write_row(values, &row.pick, range, writer),
+        [] => return writer.push(values[origin].clone()),
+        [row] => return write_rows(values, [origin].into_iter(), row, range, writer),
         [inner @ .., lane] => (lane, inner),
     };
-    let (mut nth, mut skip) = if range.start == 0 {
-        (0, 0)
-    } else {
-        (range.start / lane.inner, range.start % lane.inner)
-    };
-    let mut left = range.len();
-    while left > 0 {
-        let (values, len) =
-            (&values[lane.pick.at(nth) * lane.stride..], left.min(lane.inner - skip));
-        match inner {
-            [row] => write_row(values, &row.pick, skip..skip + len, writer),
-            _ => write_range(values, inner, skip..skip + len, writer),
+    let write_part = |part: Range<usize>, writer: &mut Writer<'_, T>| {
+        if !part.is_empty() {
+            let (nth, skip) = (part.start / lane.inner, part.start % lane.inner);
+            write_range(values, lane.offset(origin, nth), inner, skip..skip + part.len(), writer);
         }
-        (nth, skip, left) = (nth + 1, 0, left - len);
+    };
+    let (head, rows, tail) = split_at_rows(range, lane.inner);
+    let lane = *lane;
+    let origins = move |rows: Range<usize>, origin| rows.map(move |nth| lane.offset(origin, nth));
+    write_part(head, writer);
+    match inner {
+        [row] if prefers_columns::<T>(rows.len(), row.len, 1) => {
+            write_by_columns(rows, row.len, writer, |rows, cells| {
+                for column in 0..row.len {
+                    let sources = origins(rows.clone(), row.offset(origin, column));
+                    fill_column(cells, (column, row.len), sources.map(|source| &values[source]));
+                }
+            });
+        }
+        [row] => write_rows(values, origins(rows, origin), row, 0..row.len, writer),
+        _ => origins(rows, origin)
+            .for_each(|origin| write_range(values, origin, inner, 0..lane.inner, writer)),
     }
+    write_part(tail, writer);
 }
 
+/// Writes the same range of an innermost lane from each of `origins`.
 #[inline(always)]
-fn write_row<T: Element>(
+fn write_rows<T: Element>(
     values: &[T],
-    pick: &Pick<'_>,
+    origins: impl Iterator<Item = usize>,
+    &row: &Lane<'_>,
     range: Range<usize>,
     writer: &mut Writer<'_, T>,
 ) {
-    let (first, size, step) = (pick.at(range.start), pick.size, pick.step);
-    match pick.list {
-        _ if range.len() == 1 => writer.push(values[first].clone()),
-        Some(list) => {
-            writer.map(&list[range], |&position| values[from_front(position, size)].clone())
-        }
-        None if step == 1 => writer.copy(&values[first..][..range.len()]),
-        None => writer.generate(range.len(), |nth| {
-            values[first.wrapping_add_signed(nth as isize * step)].clone()
+    let (start, len, step) = (range.start, range.len(), row.step);
+    let first = move |origin| Lane { list: None, ..row }.offset(origin, start);
+    match (row.list, step as isize) {
+        (Some((list, size)), 1) => origins.for_each(|origin| {
+            let values = &values[origin..][..size];
+            writer.map(&list[range.clone()], move |&index| values[from_front(index, size)].clone());
+        }),
+        (Some(_), _) => origins.for_each(|origin| {
+            writer.generate(len, move |nth| values[row.offset(origin, start + nth)].clone());
+        }),
+        (None, 1) => origins.for_each(|origin| writer.copy(&values[first(origin)..][..len])),
+        (None, -1) => origins.for_each(|origin| {
+            let run = &values[first(origin) + 1 - len..][..len];
+            writer.generate(len, move |nth| run[len - 1 - nth].clone());
+        }),
+        (None, _) => origins.map(first).for_each(|first| {
+            writer.generate(len, move |nth| {
+                values[first.wrapping_add(nth.wrapping_mul(step))].clone()
+            });
         }),
     }
 }

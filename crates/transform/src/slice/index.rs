@@ -47,6 +47,21 @@ impl Index {
     ) -> Self {
         Index::Range { start: start.into(), stop: stop.into(), step }
     }
+
+    /// The positions that the axis must have.
+    pub(super) fn positions(&self) -> &[isize] {
+        match self {
+            Index::At(position) => std::slice::from_ref(position),
+            Index::List(positions) => positions,
+            _ => &[],
+        }
+    }
+
+    /// The least size of an axis that has them all.
+    pub(super) fn reach(&self) -> usize {
+        let reach = |&position: &isize| position.unsigned_abs() + usize::from(position >= 0);
+        self.positions().iter().map(reach).max().unwrap_or(0)
+    }
 }
 
 macro_rules! index_from {

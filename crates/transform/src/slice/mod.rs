@@ -6,9 +6,9 @@ mod pick;
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
-use tensorfeed_core_tensor::ndarray::SliceInfoElem;
+use tensorfeed_core_tensor::ndarray::{ArrayBase, Axis, IxDyn, RawData};
 use tensorfeed_core_tensor::{
-    AsTensor, CastMode, Element, MAX_RANK, Tensor, TensorError, with_dtype,
+    AsTensor, CastMode, Element, MAX_RANK, Tensor, TensorError, resolve_index, with_dtype,
 };
 
 use self::gather::gather;
@@ -34,6 +34,8 @@ pub struct Slice {
     entries: Vec<Index>,
     /// How many of them come before it.
     ellipsis: Option<usize>,
+    /// Each entry's reach, so that a long list is not read again to check it.
+    reaches: Vec<usize>,
 }
 
 type Picks<'a> = SmallVec<[Pick<'a>; 4]>;
@@ -46,7 +48,7 @@ impl Slice {
     pub fn new(
         entries: impl IntoIterator<Item = impl Into<Index>>,
     ) -> Result<Self, TransformError> {
-        let mut slice = Slice { entries: Vec::new(), ellipsis: None };
+        let mut slice = Slice { entries: Vec::new(), ellipsis: None, reaches: Vec::new() };
         for (entry, index) in entries.into_iter().enumerate() {
             match index.into() {
                 Index::Range { step: 0, .. } => return Err(TransformError::ZeroStep { entry }),
@@ -57,7 +59,10 @@ impl Slice {
                 _ if slice.entries.len() == MAX_RANK => {
                     return Err(TensorError::RankLimit { rank: MAX_RANK + 1 }.into());
                 }
-                index => slice.entries.push(index),
+                index => {
+                    slice.reaches.push(index.reach());
+                    slice.entries.push(index);
+                }
             }
         }
         Ok(slice)
@@ -116,15 +121,25 @@ impl Slice {
         };
         let before = self.ellipsis.unwrap_or(expected);
         for (axis, &size) in shape.iter().enumerate() {
-            let index = match axis {
-                _ if axis < before => &self.entries[axis],
-                _ if axis < before + extra => &Index::All,
-                _ => &self.entries[axis - extra],
-            };
-            picks.push(Pick::new(index, axis, size)?);
+            if (before..before + extra).contains(&axis) {
+                picks.push(Pick::new(&Index::All, size));
+                continue;
+            }
+            let entry = if axis < before { axis } else { axis - extra };
+            if self.reaches[entry] > size {
+                return Err(out_of_range(&self.entries[entry], axis, size));
+            }
+            picks.push(Pick::new(&self.entries[entry], size));
         }
         Ok(())
     }
+}
+
+#[cold]
+fn out_of_range(index: &Index, axis: usize, size: usize) -> TransformError {
+    let outside =
+        index.positions().iter().find(|&&position| resolve_index(position, size).is_none());
+    TensorError::Index { index: outside.map_or(0, |&position| position as i128), axis, size }.into()
 }
 
 fn has_list(picks: &[Pick<'_>]) -> bool {
@@ -132,8 +147,22 @@ fn has_list(picks: &[Pick<'_>]) -> bool {
 }
 
 fn view<'a, T: Element>(input: Tensor<'a>, picks: &[Pick<'_>]) -> Result<Tensor<'a>, TensorError> {
-    let ranges: SmallVec<[SliceInfoElem; 4]> = picks.iter().map(Pick::for_ndarray).collect();
-    Ok(input.into_array::<T>()?.slice_move(&ranges[..]).into())
+    Ok(match input.into_view::<T>() {
+        Ok(view) => narrow(view, picks).into(),
+        Err(owned) => narrow(owned.into_array::<T>()?, picks).into(),
+    })
+}
+
+#[inline]
+fn narrow<S: RawData>(mut array: ArrayBase<S, IxDyn>, picks: &[Pick<'_>]) -> ArrayBase<S, IxDyn> {
+    for (axis, pick) in picks.iter().enumerate().rev() {
+        if pick.dropped {
+            array.index_axis_inplace(Axis(axis), pick.start);
+        } else if !pick.is_all() {
+            array.slice_axis_inplace(Axis(axis), pick.for_ndarray());
+        }
+    }
+    array
 }
 
 impl TryFrom<Vec<Index>> for Slice {
@@ -145,7 +174,7 @@ impl TryFrom<Vec<Index>> for Slice {
 }
 
 impl From<Slice> for Vec<Index> {
-    fn from(Slice { mut entries, ellipsis }: Slice) -> Self {
+    fn from(Slice { mut entries, ellipsis, .. }: Slice) -> Self {
         if let Some(position) = ellipsis {
             entries.insert(position, Index::Ellipsis);
         }

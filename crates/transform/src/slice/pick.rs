@@ -1,6 +1,6 @@
 //! An index, resolved against the size of its axis.
 
-use tensorfeed_core_tensor::{TensorError, ndarray, resolve_index};
+use tensorfeed_core_tensor::ndarray;
 
 use super::Index;
 
@@ -18,23 +18,16 @@ pub(super) struct Pick<'a> {
 }
 
 impl<'a> Pick<'a> {
-    #[inline]
-    pub(super) fn new(index: &'a Index, axis: usize, size: usize) -> Result<Self, TensorError> {
+    /// The axis is at least as long as the index reaches.
+    #[inline(always)]
+    pub(super) fn new(index: &'a Index, size: usize) -> Self {
         let all = Pick { size, len: size, start: 0, step: 1, list: None, dropped: false };
-        let resolve = |index: isize| match resolve_index(index, size) {
-            Some(position) => Ok(position),
-            None => Err(TensorError::Index { index: index as i128, axis, size }),
-        };
-        Ok(match *index {
+        match *index {
             Index::All | Index::Ellipsis => all,
-            Index::At(position) => Pick { start: resolve(position)?, len: 1, dropped: true, ..all },
-            Index::List(ref list) => {
-                // `!position` mirrors the negative ones, so that one comparison covers both signs.
-                if list.iter().any(|&position| position.max(!position) as usize >= size) {
-                    list.iter().try_for_each(|&position| resolve(position).map(drop))?;
-                }
-                Pick { len: list.len(), list: Some(list), ..all }
+            Index::At(position) => {
+                Pick { start: from_front(position, size), len: 1, dropped: true, ..all }
             }
+            Index::List(ref list) => Pick { len: list.len(), list: Some(list), ..all },
             Index::Range { start, stop, step } => {
                 let size = size as isize;
                 let (first, past) = if step > 0 { (0, size) } else { (size - 1, -1) };
@@ -50,7 +43,7 @@ impl<'a> Pick<'a> {
                     len => Pick { len, start: start as usize, step, ..all },
                 }
             }
-        })
+        }
     }
 
     /// The position that is taken `nth`.
@@ -73,13 +66,10 @@ impl<'a> Pick<'a> {
     }
 
     /// The same for ndarray, whose negative steps walk a range from its back.
-    pub(super) fn for_ndarray(&self) -> ndarray::SliceInfoElem {
-        if self.dropped {
-            return ndarray::SliceInfoElem::Index(self.start as isize);
-        }
+    pub(super) fn for_ndarray(&self) -> ndarray::Slice {
         let (first, last) = (self.start as isize, self.at(self.len.saturating_sub(1)) as isize);
         let end = first.max(last) + isize::from(self.len > 0);
-        ndarray::SliceInfoElem::Slice { start: first.min(last), end: Some(end), step: self.step }
+        ndarray::Slice { start: first.min(last), end: Some(end), step: self.step }
     }
 }
 

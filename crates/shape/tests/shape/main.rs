@@ -1,0 +1,6 @@
+//! Broadcasts, sums and patterns against plain references, and bad input.
+
+mod broadcasts;
+mod generate;
+mod patterns;
+mod sums;
