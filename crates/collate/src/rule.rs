@@ -170,6 +170,12 @@ impl Rule {
         self.0.kind == Kind::Pad
     }
 
+    /// The axis of the field that counts samples: 0, or 1 if it is time-major.
+    #[inline]
+    pub fn batch_axis(&self) -> usize {
+        usize::from(self.0.time_major == Some(true))
+    }
+
     /// The axes that it pads, the time axis first. None if it does not pad.
     #[inline]
     pub fn ragged_axes(&self) -> &[isize] {

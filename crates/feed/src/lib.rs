@@ -1,0 +1,22 @@
+#![doc = include_str!("../README.md")]
+
+mod builder;
+mod error;
+mod extents;
+mod feeder;
+mod fields;
+mod output;
+mod progress;
+mod schedule;
+mod sources;
+mod stream;
+
+pub use builder::FeederBuilder;
+pub use error::{BuildError, FeedCause, FeedError, ReadError};
+pub use feeder::Feeder;
+pub use output::Output;
+pub use progress::Progress;
+pub use stream::Stream;
+// What the calls above take and give, so that this crate is enough to depend on.
+pub use tensorfeed_collate::{AsSample, Derived, Rule, Sample, Side, impl_sample, ndarray};
+pub use tensorfeed_dispatch as dispatch;

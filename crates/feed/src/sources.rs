@@ -1,0 +1,229 @@
+//! Where each of a model's inputs comes from, and which of them may be padded.
+
+use std::ops::RangeInclusive;
+
+use tensorfeed_collate::{Collator, Derived, Rule};
+use tensorfeed_core_tensor::{AsTensor, Scalar, TensorError, Value};
+use tensorfeed_validate::{AxisPattern, Port, Signature};
+
+use crate::BuildError;
+
+/// The caller's settings for the inputs, unchecked.
+#[derive(Default)]
+pub(crate) struct Declared {
+    pub(crate) tokens: Vec<Tokens>,
+    /// A mask input, and the field that it is the mask of.
+    pub(crate) masks: Vec<(String, String)>,
+    pub(crate) rules: Vec<(String, Rule)>,
+    pub(crate) derived: Vec<(String, Derived)>,
+    pub(crate) constants: Vec<(String, Result<Value<'static>, TensorError>)>,
+    pub(crate) ignored: Vec<String>,
+}
+
+pub(crate) struct Tokens {
+    pub(crate) input: String,
+    pub(crate) pad_id: Scalar,
+    pub(crate) one_segment: bool,
+}
+
+pub(crate) struct Source {
+    pub(crate) port: Port,
+    /// For samples that have the field.
+    pub(crate) rule: Rule,
+    /// If not, only samples of one shape share a batch, and the rule finds nothing to pad.
+    pub(crate) may_pad: bool,
+    pub(crate) other: Option<Other>,
+}
+
+/// A source other than the samples.
+pub(crate) enum Other {
+    Derived(Derived),
+    EachRow(Value<'static>),
+    EachBatch(Value<'static>),
+}
+
+pub(crate) struct Sources {
+    /// In the signature's order.
+    pub(crate) inputs: Vec<Source>,
+    /// The input that a sample with no keys is for.
+    pub(crate) unkeyed: Option<usize>,
+    pub(crate) ignored: Vec<String>,
+    signature: Signature,
+}
+
+impl Sources {
+    pub(crate) fn new(signature: &Signature, declared: Declared) -> Result<Self, BuildError> {
+        let Declared { tokens, masks, rules, derived, constants, ignored } = declared;
+        let inputs = signature.ports().iter().map(|port| Source {
+            port: port.clone(),
+            rule: Rule::pad(),
+            may_pad: false,
+            other: None,
+        });
+        let (inputs, signature) = (inputs.collect(), signature.clone());
+        let mut sources = Sources { inputs, unkeyed: None, ignored, signature };
+
+        for (input, value) in constants {
+            let value = value.map_err(|cause| BuildError::input(&input, cause))?;
+            sources.claim(&input, Other::EachBatch(value))?;
+        }
+        for (input, derived) in derived {
+            sources.source(derived.of())?;
+            sources.claim(&input, Other::Derived(derived))?;
+        }
+        for (input, of) in &masks {
+            sources.accompany(input, of, Some(Derived::mask(of)))?;
+        }
+        let taken = Vec::from_iter(sources.inputs.iter().map(|source| source.other.is_some()));
+        for tokens in &tokens {
+            let has_mask = masks.iter().any(|(_, of)| *of == tokens.input);
+            sources.declare_tokens(tokens, has_mask, &taken)?;
+        }
+        for (input, rule) in rules {
+            let source = sources.source(&input)?;
+            (source.may_pad, source.rule) = (rule.pads(), rule);
+        }
+        for Tokens { input, pad_id, .. } in &tokens {
+            sources.source(input)?.pad_with(pad_id)?;
+        }
+        sources.unkeyed = match &tokens[..] {
+            [tokens] => sources.signature.position(&tokens.input).ok(),
+            _ => sources.sole_field(),
+        };
+        sources.find_batch_axes()?;
+        sources.collator(&vec![true; sources.inputs.len()]).check()?;
+        Ok(sources)
+    }
+
+    fn source(&mut self, name: &str) -> Result<&mut Source, BuildError> {
+        let position = self.signature.position(name);
+        Ok(&mut self.inputs[position.map_err(|cause| BuildError::input(name, cause))?])
+    }
+
+    fn claim(&mut self, name: &str, other: Other) -> Result<(), BuildError> {
+        match self.source(name)?.other.replace(other) {
+            Some(_) => Err(BuildError::Claimed { name: name.to_owned() }),
+            None => Ok(()),
+        }
+    }
+
+    /// Makes an input follow the field `of`, whether the samples bring it or it is derived.
+    fn accompany(&mut self, name: &str, of: &str, made: Option<Derived>) -> Result<(), BuildError> {
+        self.source(of)?;
+        let source = self.source(name)?;
+        (source.rule, source.may_pad) = (Rule::pad().like(of), true);
+        made.map_or(Ok(()), |derived| self.claim(name, Other::Derived(derived.if_absent())))
+    }
+
+    /// The usual companions are left alone if they are `taken` by a setting of the caller's.
+    fn declare_tokens(
+        &mut self,
+        Tokens { input, one_segment, .. }: &Tokens,
+        mut has_mask: bool,
+        taken: &[bool],
+    ) -> Result<(), BuildError> {
+        let prefix = input.strip_suffix("input_ids").unwrap_or_default();
+        let [mask, segments] = ["attention_mask", "token_type_ids"].map(|name| {
+            let name = format!("{prefix}{name}");
+            self.signature.position(&name).is_ok_and(|position| !taken[position]).then_some(name)
+        });
+        if let Some(mask) = mask.filter(|_| !has_mask) {
+            self.accompany(&mask, input, Some(Derived::mask(input)))?;
+            has_mask = true;
+        }
+        if let Some(segments) = segments {
+            self.accompany(&segments, input, one_segment.then(|| Derived::constant(input, 0)))?;
+        }
+        self.source(input)?.may_pad = has_mask;
+        Ok(())
+    }
+
+    fn sole_field(&self) -> Option<usize> {
+        let mut needed = (0..self.inputs.len()).filter(|&position| {
+            self.inputs[position].other.is_none() && !self.inputs[position].port.is_optional()
+        });
+        needed.next().filter(|_| needed.next().is_none())
+    }
+
+    /// Repeats the constants that have a batch axis, and refuses fields that have it elsewhere.
+    fn find_batch_axes(&mut self) -> Result<(), BuildError> {
+        let names = self.batch_names();
+        for source in &mut self.inputs {
+            let (expected, axes) = (source.rule.batch_axis(), source.port.spec().shape().axes());
+            let is_batch = |axis: &AxisPattern| matches!(axis.name(), Some("batch" | "batch_size"));
+            let name = source.batch_axis().and_then(AxisPattern::name);
+            let has_batch_name = names.iter().any(|known| Some(known.as_str()) == name);
+            match (source.other.take(), axes.iter().position(is_batch)) {
+                (Some(Other::EachBatch(value)), _) if has_batch_name => {
+                    source.other = Some(Other::EachRow(value));
+                }
+                (None, Some(found)) if found != expected && source.is_ranked() => {
+                    let name = source.port.name().to_owned();
+                    return Err(BuildError::BatchAxis { name, expected, found });
+                }
+                (other, _) => source.other = other,
+            }
+        }
+        Ok(())
+    }
+
+    fn batch_axes(&self) -> impl Iterator<Item = &AxisPattern> {
+        // An optional input need not have a batch axis, as samples need not bring it.
+        let fields = self.inputs.iter().filter(|it| it.other.is_none() && !it.port.is_optional());
+        fields.filter_map(Source::batch_axis)
+    }
+
+    fn batch_names(&self) -> Vec<String> {
+        self.batch_axes().filter_map(|axis| Some(axis.name()?.to_owned())).collect()
+    }
+
+    /// The batch sizes that every input admits.
+    pub(crate) fn rows(&self) -> RangeInclusive<usize> {
+        self.batch_axes().map(AxisPattern::bounds).fold(1..=usize::MAX, |all, one| {
+            *all.start().max(one.start())..=*all.end().min(one.end())
+        })
+    }
+
+    /// The collator for samples that have the fields marked in `present`.
+    pub(crate) fn collator(&self, present: &[bool]) -> Collator {
+        let has = |name: &str| self.signature.position(name).is_ok_and(|at| present[at]);
+        let mut collator = Collator::new();
+        for source in &self.inputs {
+            let (name, dtype) = (source.port.name(), source.port.spec().dtype());
+            if has(name) {
+                collator = collator.rule(name, source.rule.clone().or_dtype(dtype));
+            }
+            if let Some(Other::Derived(derived)) = &source.other
+                && has(derived.of())
+            {
+                collator = collator.derive(name, derived.clone().or_dtype(dtype));
+            }
+        }
+        // Any other input's fixed width is one that its samples must have.
+        let padded = self.inputs.iter().filter(|it| it.may_pad && it.rule.tied_to().is_none());
+        let padded = Signature::new(padded.map(|source| source.port.clone()));
+        collator.signature(&padded.expect("a signature's names are distinct"))
+    }
+}
+
+impl Source {
+    fn is_ranked(&self) -> bool {
+        self.port.spec().shape().rank().is_some()
+    }
+
+    fn batch_axis(&self) -> Option<&AxisPattern> {
+        let pattern = self.port.spec().shape();
+        let rank = pattern.rank().unwrap_or(pattern.axes().len() + 2);
+        pattern.expand(rank)?.nth(self.rule.batch_axis())
+    }
+
+    fn pad_with(&mut self, pad_id: &Scalar) -> Result<(), BuildError> {
+        let (name, spec) = (self.port.name(), self.port.spec());
+        let pad = pad_id.as_tensor().map_err(|cause| BuildError::input(name, cause))?;
+        spec.check_values(&pad).map_err(|cause| BuildError::input(name, cause))?;
+        if self.rule.pads() {
+            self.rule = self.rule.clone().value(pad_id.clone());
+        }
+        Ok(())
+    }
+}
