@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use rten;
-use rten::{LoadError, Model, RunOptions};
+use rten::{Model, RunOptions};
 pub use tensorfeed_dispatch as dispatch;
+use tensorfeed_dispatch::adapter::{catch_panic, check_call, complete_from_onnx};
 use tensorfeed_dispatch::tensor::{Dims, Opaque};
 use tensorfeed_dispatch::validate::ValidationError;
 use tensorfeed_dispatch::{Bound, DType, Engine, EngineError, Signature, Tensor};
@@ -21,7 +22,7 @@ use tensorfeed_dispatch::{Bound, DType, Engine, EngineError, Signature, Tensor};
 pub enum RtenError {
     /// rten could not load the file.
     #[error("cannot load {}: {cause}", path.display())]
-    Load { path: PathBuf, cause: LoadError },
+    Load { path: PathBuf, cause: EngineError },
 
     /// An input or output is a sequence, or has a dtype that rten lacks.
     #[error("`{name}` is not a tensor of a dtype that rten has")]
@@ -48,18 +49,24 @@ impl Rten {
     /// If rten cannot load it, or as for [`Rten::new`].
     pub fn load(path: impl AsRef<Path>) -> Result<Self, RtenError> {
         let path = path.as_ref();
-        let model = Model::load_file(path);
-        Rten::new(model.map_err(|cause| RtenError::Load { path: path.to_owned(), cause })?)
+        let not_loaded = |cause| RtenError::Load { path: path.to_owned(), cause };
+        let load = || Ok(catch_panic(|| Model::load_file(path))??);
+        let mut engine = Rten::new(load().map_err(not_loaded)?)?;
+        complete_from_onnx(path, &mut engine.inputs, &mut engine.outputs).map_err(not_loaded)?;
+        Ok(engine)
     }
 
     /// Wraps a model that is already loaded.
+    ///
+    /// It lacks what [`Rten::load`] reads from the file: which `i32` inputs are `bool`, the names of
+    /// axes that only outputs have, and the name of a constant output, which is called by its index.
     ///
     /// # Errors
     /// If an input or output is not a tensor of a dtype that rten has.
     pub fn new(model: impl Into<Arc<Model>>) -> Result<Self, RtenError> {
         let model = model.into();
-        let inputs = signature::read(&model, model.input_ids())?;
-        let outputs = signature::read(&model, model.output_ids())?;
+        let inputs = signature::inputs(&model)?;
+        let outputs = signature::outputs(&model, &inputs)?;
         Ok(Rten { model, options: None, inputs, outputs })
     }
 
@@ -84,13 +91,13 @@ impl Engine for Rten {
     }
 
     fn run(&mut self, inputs: &Bound, outputs: &[usize]) -> Result<Vec<Tensor<'_>>, EngineError> {
-        let inputs = inputs.iter().map(|(port, input)| {
-            Ok((self.model.node_id(port.name())?, value::lend(port, input)?.into()))
-        });
+        check_call(self, inputs, outputs)?;
+        let inputs = self.model.input_ids().iter().zip(inputs.iter());
+        let inputs =
+            inputs.map(|(&node, (port, input))| Ok((node, value::lend(port, input)?.into())));
         let inputs = inputs.collect::<Result<_, EngineError>>()?;
-        let outputs = outputs.iter().map(|&index| self.model.output_ids().get(index).copied());
-        let outputs = outputs.collect::<Option<Vec<_>>>().ok_or("there is no such output")?;
-        let values = self.model.run(inputs, &outputs, self.options.clone())?;
+        let outputs = Vec::from_iter(outputs.iter().map(|&index| self.model.output_ids()[index]));
+        let values = catch_panic(|| self.model.run(inputs, &outputs, self.options.clone()))??;
         values.into_iter().map(value::take).collect()
     }
 

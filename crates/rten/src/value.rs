@@ -2,13 +2,14 @@
 
 use rten::{Value, ValueView};
 use rten_tensor::Layout;
+use tensorfeed_dispatch::adapter::AdapterError;
 use tensorfeed_dispatch::tensor::{Dims, Element};
 use tensorfeed_dispatch::{DType, EngineError, Input, Port, Tensor};
 
 use crate::signature;
 
 pub(crate) fn lend<'a>(port: &Port, input: Input<'a>) -> Result<ValueView<'a>, EngineError> {
-    let foreign = || format!("input `{}` was not bound for rten", port.name());
+    let foreign = || AdapterError::unfit(port);
     let tensor = match input {
         Input::Tensor(tensor) => tensor,
         Input::Native(native) => return Ok(native.get::<Value>().ok_or_else(foreign)?.as_view()),
