@@ -10,7 +10,7 @@ pub(crate) const PEER_ENVIRONMENTS: [&str; 2] = ["main", "mindspore"];
 #[derive(clap::Parser)]
 pub(crate) struct Options {
     /// Names of workloads, or parts of names, with commas between: `cast`, `text,pack`.
-    /// `kernels` chooses all that have a floor, and `wide` the checks of every other feature
+    /// There are three suites: `kernels`, `jobs`, and `wide`, which runs only when named
     #[arg(value_delimiter = ',')]
     pub(crate) filter: Vec<String>,
     /// Also time fastembed and the Python libraries, which take about 9 GB under `target/`
@@ -22,18 +22,15 @@ pub(crate) struct Options {
     /// Write the results to FILE
     #[arg(long, value_name = "FILE")]
     pub(crate) json: Option<PathBuf>,
-    /// Redraw the tables and the chart of docs/performance.md
-    #[arg(long)]
+    /// Redraw each table of docs/performance.md whose workloads all ran, and the chart
+    #[arg(long, conflicts_with_all = ["budget", "texts"])]
     pub(crate) docs: bool,
-    /// Take the results from the FILE of an earlier `--json`, and time nothing
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["filter", "peers", "seed"])]
-    pub(crate) load: Option<PathBuf>,
     /// Check that all outputs agree, and time nothing
-    #[arg(long, conflicts_with_all = ["json", "docs", "load"])]
+    #[arg(long, conflicts_with_all = ["json", "docs"])]
     pub(crate) test: bool,
-    /// How many times the contenders take turns: more is steadier, and slower
-    #[arg(long, default_value_t = 3, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
-    pub(crate) rounds: u8,
+    /// How many times the contenders take turns: more is steadier [default: 3, and 1 for jobs]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
+    pub(crate) rounds: Option<u8>,
     /// For `embed`: the Feeder's budget in cells, in place of its default
     #[arg(long, value_name = "CELLS")]
     pub(crate) budget: Option<usize>,
@@ -50,10 +47,12 @@ pub(crate) struct Options {
 
 impl Options {
     /// Whether to run the workload called `name`. A part of a name starts at one of its words.
-    pub(crate) fn chooses(&self, name: &str) -> bool {
+    pub(crate) fn chooses(&self, suite: &str, name: &str) -> bool {
         let is_wide = |name: &str| name.starts_with("wide");
         let matches = |part: &String| {
-            is_wide(part) == is_wide(name) && format!("-{name}").contains(&format!("-{part}"))
+            part == suite
+                || is_wide(part) == is_wide(name)
+                    && format!("-{name}").contains(&format!("-{part}"))
         };
         self.filter.iter().any(matches) || self.filter.is_empty() && !is_wide(name)
     }

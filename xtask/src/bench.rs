@@ -14,11 +14,11 @@ const UV_VERSION: &str = "0.14.0";
 
 pub(crate) fn run(workspace: &Workspace, options: &Options) -> Result<ExitCode> {
     let mut selection = "--release --package tensorfeed-benches".to_owned();
-    if options.load.is_none() && options.chooses("embed") {
+    if options.chooses("jobs", "embed") {
         engines::ORT.set_up(workspace)?;
         selection += if options.peers { " --features fastembed" } else { " --features embed" };
     }
-    if options.peers && options.filter != ["embed"] {
+    if options.peers && options.filter != ["embed"] && options.filter != ["jobs"] {
         options::PEER_ENVIRONMENTS.into_iter().try_for_each(|name| set_up(workspace, name))?;
     }
     workspace.run_program(&selection, &Vec::from_iter(env::args_os().skip(2)))
@@ -40,6 +40,7 @@ fn set_up(workspace: &Workspace, name: &str) -> Result<()> {
         .arg(&environment)
         .run()?;
     let install = workspace.command(&uv).args(["pip", "install", "--python"]).arg(&environment);
-    install.arg("--requirements").arg(&requirements).run()?;
+    // Where seqpacker has no wheel it is built from source, which must stay out of our `target/`.
+    install.env_remove("CARGO_TARGET_DIR").arg("--requirements").arg(&requirements).run()?;
     Ok(workspace.shell.copy_file(requirements, installed)?)
 }
