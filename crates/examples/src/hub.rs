@@ -30,6 +30,7 @@ pub fn fetch(repository: &str, file: &str) -> Result<PathBuf> {
     Ok(path)
 }
 
+#[allow(deprecated, reason = "the other provider is a C library that takes minutes to build")]
 fn download(url: &str, path: &Path) -> Result<()> {
     // It fails only if there already is a provider.
     _ = rustls::crypto::ring::default_provider().install_default();

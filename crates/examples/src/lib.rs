@@ -1,3 +1,6 @@
 //! What the demo, the examples, their tests and the benchmarks share.
 
+pub mod engines;
 pub mod hub;
+pub mod minilm;
+pub mod onnx;
