@@ -168,7 +168,7 @@ impl Batch {
         Ok(samples)
     }
 
-    fn split<'b>(&self, slot: &'b Slot) -> Result<Vec<Value<'b>>, CollateError> {
+    pub(crate) fn split<'b>(&self, slot: &'b Slot) -> Result<Vec<Value<'b>>, CollateError> {
         let unstack = |tensor: &'b Tensor<'_>, axis: usize| {
             check_size(tensor, axis, self.len)?;
             split(tensor.borrowed(), self.len, |all, row| all.select(axis as isize, row as isize))
@@ -186,7 +186,7 @@ impl Batch {
         Ok(rows.into_iter().map(Value::Tensor).collect())
     }
 
-    fn slots(&self) -> &[Slot] {
+    pub(crate) fn slots(&self) -> &[Slot] {
         if self.is_empty() { &[] } else { &self.slots }
     }
 

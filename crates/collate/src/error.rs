@@ -93,6 +93,11 @@ pub enum CollateCause {
     /// A value is no tensor or does not fit its place, or an output cannot be allocated.
     #[error("{cause}")]
     Tensor { cause: TensorError },
+
+    /// An Arrow column could not be read or built.
+    #[cfg(feature = "arrow")]
+    #[error("{cause}")]
+    Arrow { cause: crate::arrow::ColumnCause },
 }
 
 impl CollateError {

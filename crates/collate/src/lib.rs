@@ -16,6 +16,10 @@ mod segments;
 mod settings;
 mod slot;
 mod stacker;
+#[cfg(feature = "arrow")]
+mod to_arrow;
+#[cfg(feature = "candle")]
+mod to_candle;
 
 pub use batch::{Batch, Field};
 pub use collator::{Collator, collate};
@@ -27,6 +31,10 @@ pub use padding::{Padding, unpad};
 pub use rule::Rule;
 pub use segments::{Attention, Segments};
 // What the calls above take and give, so that this crate is enough to depend on.
+#[cfg(feature = "arrow")]
+pub use tensorfeed_core_tensor::arrow;
+#[cfg(feature = "candle")]
+pub use tensorfeed_core_tensor::candle;
 pub use tensorfeed_core_tensor::{
     AsSample, AsTensor, CastMode, DType, Opaque, PadMode, Sample, Scalar, Side, Tensor,
     TensorError, Value, impl_sample, ndarray,

@@ -90,6 +90,10 @@ pub enum TensorError {
     /// An opaque value was given where a tensor is needed.
     #[error("expected a tensor, found an opaque `{type_name}`")]
     Opaque { type_name: &'static str },
+
+    /// Another library's array or tensor could not be read.
+    #[error("cannot read the {library} data: {reason}")]
+    Foreign { library: &'static str, reason: String },
 }
 
 impl TensorError {

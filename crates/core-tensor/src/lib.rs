@@ -1,7 +1,11 @@
 #![doc = include_str!("../README.md")]
 
 mod array;
+#[cfg(feature = "arrow")]
+pub mod arrow;
 mod as_tensor;
+#[cfg(feature = "candle")]
+pub mod candle;
 mod cast;
 mod dims;
 mod display;

@@ -1,0 +1,13 @@
+//! Tests through the public API.
+
+#[cfg(feature = "arrow")]
+mod arrow;
+#[cfg(feature = "candle")]
+mod candle;
+mod errors;
+mod joined;
+mod keyed;
+mod padding;
+mod reuse;
+mod stored;
+mod support;
