@@ -31,7 +31,7 @@ pub enum OpenVinoError {
     #[error("output `{name}` holds text, which cannot be read from OpenVINO")]
     TextOutput { name: String },
 
-    /// An input has a value that OpenVINO would change, or text with a NUL.
+    /// An input has a value that OpenVINO would change, text with a NUL, or no text at all.
     #[error("OpenVINO cannot take input `{name}`: {cause}")]
     Input { name: String, cause: EngineError },
 

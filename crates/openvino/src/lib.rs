@@ -35,7 +35,7 @@ pub struct OpenVino {
 
 /// The tensor that the request was made with for an input. It is never the caller's memory.
 struct Buffer {
-    /// A request gives its tensors only by name, so a port without one has none.
+    /// There is none for text, for a port with no name to ask by, or after a failure to grow.
     handle: Option<Handle>,
     is_filled: bool,
 }
@@ -154,19 +154,21 @@ impl Engine for OpenVino {
     }
 
     fn copy_in(&mut self, input: usize, tensor: &Tensor<'_>) -> Result<bool, EngineError> {
-        let Some(Buffer { handle: Some(handle), is_filled }) = self.buffers.get_mut(input) else {
-            return Ok(false);
-        };
-        *is_filled = false;
+        let Some(buffer) = self.buffers.get_mut(input) else { return Ok(false) };
+        buffer.is_filled = false;
+        let Some(mut handle) = buffer.handle.take() else { return Ok(false) };
         let port = &self.inputs.ports()[input];
         let copy = with_number!(port.spec().dtype(),
             // SAFETY: `new` has checked the dtype, and neither a run nor its outputs can be using
-            // the buffer while `self` is borrowed mutably.
-            T => unsafe { value::fill::<T>(handle, tensor) }?,
+            // the buffer while `self` is borrowed mutably. It goes back only once it is resized.
+            T => unsafe {
+                value::resize::<T>(&mut handle, tensor.shape())?;
+                value::fill::<T>(buffer.handle.insert(handle), tensor)?
+            },
             str => return Ok(false),
         );
         narrow::check(&copy).map_err(|cause| OpenVinoError::input(port, cause))?;
-        *is_filled = true;
+        buffer.is_filled = true;
         Ok(true)
     }
 

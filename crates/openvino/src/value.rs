@@ -32,6 +32,10 @@ pub(crate) unsafe fn lend(tensor: &Tensor<'_>, loans: &mut Loans) -> Result<Hand
 }
 
 fn copy_texts(tensor: &Tensor<'_>) -> Result<Handle, EngineError> {
+    // OpenVINO would skip the node that unpacks it, and go on with the last call's text.
+    if tensor.is_empty() {
+        return Err("it holds no text".into());
+    }
     let texts = tensor.as_slice::<String>()?.iter().map(|text| CString::new(text.as_str()));
     let texts = texts.collect::<Result<Vec<_>, _>>()?;
     let mut starts = Vec::from_iter(texts.iter().map(|text| text.as_ptr()));
@@ -50,27 +54,37 @@ pub(crate) fn note_loan(handle: &Handle, loans: &mut Loans) {
     }
 }
 
-/// Gives a buffer the tensor's shape, and casts the tensor into it.
+/// Gives a buffer a shape, and zeros if it grows, since it may then have new memory.
 ///
 /// # Safety
-/// The buffer holds `T`, and nothing else uses its memory while it is borrowed.
+/// The buffer holds `T`, and nothing else uses its memory. After an error it is only dropped.
+pub(crate) unsafe fn resize<T: Number>(
+    buffer: &mut Handle,
+    shape: &[usize],
+) -> Result<(), EngineError> {
+    // A broadcast view can have more elements than there are bytes.
+    let len = element_count(shape)?;
+    Layout::array::<T>(len)?;
+    let initialised = buffer.get_size().map_err(OpenVinoError::from)?;
+    // SAFETY: the handle is alive. The crate's own `set_shape` would free it twice.
+    call(shape, |shape| unsafe { sys::ov_tensor_set_shape(buffer.as_c_ptr().cast_mut(), shape) })?;
+    if len > initialised {
+        // SAFETY: there is room for `len` elements, and zero bytes are a value of any number.
+        unsafe { elements::<T>(buffer, len)?.write_bytes(0, len) };
+    }
+    Ok(())
+}
+
+/// Casts a tensor into a buffer of its size, and gives the copy.
+///
+/// # Safety
+/// The buffer holds initialised `T`, and nothing else uses its memory while it is borrowed.
 pub(crate) unsafe fn fill<'b, T: Number>(
     buffer: &'b mut Handle,
     tensor: &Tensor<'_>,
 ) -> Result<Tensor<'b>, EngineError> {
-    // A broadcast view can have more elements than there are bytes, which OpenVINO does not check.
-    Layout::array::<T>(tensor.len())?;
-    let initialised = buffer.get_size().map_err(OpenVinoError::from)?;
-    // SAFETY: the handle is alive. The crate's own `set_shape` would free it twice.
-    call(tensor.shape(), |shape| unsafe {
-        sys::ov_tensor_set_shape(buffer.as_c_ptr().cast_mut(), shape)
-    })?;
     let (start, len) = (elements::<T>(buffer, tensor.len())?, tensor.len());
-    if len > initialised {
-        // SAFETY: `start` has room for `len` elements, and zero bytes are a value of any number.
-        unsafe { start.write_bytes(0, len) };
-    }
-    // SAFETY: the memory is ours alone, and stays as it was unless the buffer grew.
+    // SAFETY: `start` has `len` elements, which are ours alone.
     let copy = unsafe { slice::from_raw_parts_mut(start, len) };
     tensor.cast_to_slice(copy)?;
     Ok(Tensor::new(tensor.shape(), &*copy)?)

@@ -5,6 +5,7 @@ mod signature;
 mod value;
 
 use std::fmt;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 pub use ort;
@@ -69,7 +70,11 @@ impl Ort {
             // Failures come back as errors, and would otherwise be printed as well.
             Session::builder(&environment)?.with_log_level(LogLevel::Fatal)?.commit_from_file(path)
         };
-        let load = || Ok(catch_panic(commit)??);
+        let load = || {
+            // This names a missing file plainly, and refuses a NUL, on which `ort` panics.
+            File::open(path)?;
+            Ok(catch_panic(commit)??)
+        };
         Ort::new(load().map_err(|cause| OrtError::Load { path: path.to_owned(), cause })?)
     }
 

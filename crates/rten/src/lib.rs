@@ -50,7 +50,11 @@ impl Rten {
     pub fn load(path: impl AsRef<Path>) -> Result<Self, RtenError> {
         let path = path.as_ref();
         let not_loaded = |cause| RtenError::Load { path: path.to_owned(), cause };
-        let load = || Ok(catch_panic(|| Model::load_file(path))??);
+        let load = || match catch_panic(|| Model::load_file(path))?? {
+            // rten takes an empty file for a model.
+            model if model.output_ids().is_empty() => Err("it has no outputs".into()),
+            model => Ok(model),
+        };
         let mut engine = Rten::new(load().map_err(not_loaded)?)?;
         complete_from_onnx(path, &mut engine.inputs, &mut engine.outputs).map_err(not_loaded)?;
         Ok(engine)
