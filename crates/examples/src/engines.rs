@@ -47,3 +47,7 @@ impl fmt::Display for EngineKind {
         })
     }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/engines.md")]
+struct Manual;
