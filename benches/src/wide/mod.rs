@@ -1,5 +1,6 @@
 //! The wide check: every other feature, tiny and large, beside the plain Rust loop.
 
+mod arrow;
 mod casts;
 mod collate;
 mod joined;
@@ -53,6 +54,7 @@ pub(crate) fn workloads() -> Vec<Workload> {
         collate::FEATURES,
         joined::FEATURES,
         models::FEATURES,
+        arrow::FEATURES,
     ];
     let features = features.into_iter().flatten().map(|&(name, run)| (name.to_owned(), run));
     let both_sizes = |(name, run): (String, Run)| {

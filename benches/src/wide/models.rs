@@ -1,6 +1,6 @@
 //! Plans, binding, and the Feeder's own overhead.
 
-use std::{hint::black_box, iter};
+use std::{collections::BTreeSet, hint::black_box, iter};
 
 use anyhow::{Context, Result};
 use ndarray::Array2;
@@ -39,6 +39,26 @@ pub(super) const FEATURES: Features = &[
             || sort_and_cut(&lengths, 4096).1.len(),
         )
     }),
+    ("plan-pack", |case| {
+        let lengths = case.data.values(case.cells / 4, 1..=512_usize);
+        case.making(
+            || Planner::pack(1000).plan(&lengths).map(|plan| plan.len()),
+            || best_fit(&lengths, 1000).len(),
+        )
+    }),
+    ("plan-restore", |case| {
+        let plan = Planner::fixed(32).plan(&case.data.values(case.cells / 4, 1..=512_usize))?;
+        let results = case.data.values(plan.order().len(), 0.0..=1.0_f32);
+        case.making(
+            || plan.restore(results.iter().copied()),
+            || {
+                let mut restored = vec![0.0; results.len()];
+                iter::zip(plan.order(), &results)
+                    .for_each(|(&sample, &result)| restored[sample] = result);
+                restored
+            },
+        )
+    }),
     ("dispatch-copy", |case| bind::<i64>(case, Mode::Copy)),
     ("dispatch-convert", |case| bind::<u32>(case, Mode::Share)),
     ("feed-tokens", |case| {
@@ -46,6 +66,20 @@ pub(super) const FEATURES: Features = &[
         case.making(|| feeder.map(&texts, FirstIds::read), || feed_by_hand(&texts))
     }),
 ];
+
+/// The samples of each row, by best-fit decreasing.
+fn best_fit(lengths: &[usize], width: u32) -> Vec<Vec<u32>> {
+    let (mut rows, mut by_room) = (Vec::<Vec<u32>>::new(), BTreeSet::new());
+    for (length, sample) in longest_first(lengths) {
+        let (room, row) =
+            by_room.range((length, 0)..).next().copied().unwrap_or((width, rows.len()));
+        by_room.remove(&(room, row));
+        by_room.insert((room - length, row));
+        rows.resize_with(rows.len().max(row + 1), Vec::new);
+        rows[row].push(sample);
+    }
+    rows
+}
 
 /// Sorts, cuts into batches of 512 cells, pads, runs the model, and puts the results in order.
 fn feed_by_hand(texts: &[Vec<u32>]) -> Vec<i64> {

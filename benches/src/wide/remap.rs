@@ -1,6 +1,11 @@
 //! Lookups, and the building and loading of tables. The plain map has hashbrown's quick hash.
 
-use std::{cmp::Reverse, collections, hash::Hash};
+use std::{
+    cmp::Reverse,
+    collections,
+    hash::{BuildHasher, Hash},
+    hint::black_box,
+};
 
 use anyhow::Result;
 use hashbrown::DefaultHashBuilder;
@@ -47,6 +52,23 @@ pub(super) const FEATURES: Features = &[
         case.filling(
             |out: &mut Vec<i64>| table.remap_into(&queries, out).map(drop),
             |out| refill(out, queries.iter().map(|key| map.get(key).copied().unwrap_or(-1))),
+        )
+    }),
+    ("remap-buckets", |case| {
+        let (mut keys, queries) = keys_and_queries(case, hash);
+        keys.truncate(keys.len() / 2);
+        // With one bucket the two sides agree, whatever their hashes.
+        let (table, map, buckets) =
+            (Table::from_keys(&keys)?.buckets(0, 1)?, positions(&keys), black_box(1));
+        let bucket = |key| (map.hasher().hash_one(key) % buckets) as i64;
+        case.filling(
+            |out: &mut Vec<i64>| table.remap_into(&queries, out).map(drop),
+            |out| {
+                refill(
+                    out,
+                    queries.iter().map(|key| map.get(key).copied().unwrap_or_else(|| bucket(key))),
+                )
+            },
         )
     }),
     ("remap-column", |case| {
@@ -138,7 +160,7 @@ fn keys<K: Clone + Eq + Hash>(case: &mut Case, draw: impl FnMut(&mut Data) -> K)
     case.data.distinct(case.cells / 16, draw)
 }
 
-fn keys_and_queries<K: Clone + Eq + Hash>(
+pub(super) fn keys_and_queries<K: Clone + Eq + Hash>(
     case: &mut Case,
     draw: impl FnMut(&mut Data) -> K,
 ) -> (Vec<K>, Vec<K>) {
@@ -161,7 +183,7 @@ fn positions<K: Copy + Eq + Hash>(keys: &[K]) -> HashMap<K, i64> {
     keys.iter().copied().zip(0..).collect()
 }
 
-fn number(words: impl IntoIterator<Item: AsRef<str>>) -> Words {
+pub(super) fn number(words: impl IntoIterator<Item: AsRef<str>>) -> Words {
     words.into_iter().map(|word| word.as_ref().into()).zip(0..).collect()
 }
 
