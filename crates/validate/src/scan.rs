@@ -104,20 +104,37 @@ fn streams_within<T: Ordered>(values: &[T], admitted: Interval<T>) -> bool {
 /// The streams have one length.
 #[inline(always)]
 fn side_by_side<T: Ordered, const N: usize>(streams: [&[T]; N], admitted: Interval<T>) -> bool {
-    const LANES: usize = 32;
-    let streams = streams.map(<[T]>::as_chunks::<LANES>);
-    let all = |values: &[T]| values.iter().fold(true, |all, &value| all & admitted.contains(value));
-    let Some(&(mut kept)) = streams[0].0.first() else {
-        return streams.iter().all(|(_, rest)| all(rest));
-    };
-    // Each lane keeps a value that is outside, once it has seen one. Lanes of `bool` would cost
-    // more to pack than the values cost to compare.
-    for chunk in 0..streams[0].0.len() {
-        for (chunks, _) in streams {
-            for (kept, value) in kept.iter_mut().zip(chunks[chunk]) {
-                *kept = if admitted.contains(value) { *kept } else { value };
+    // A comparison of vectors gives lanes as wide as `T`. Counting in that width uses them as they
+    // are, where packing them into a `bool` would cost more than comparing does.
+    match size_of::<T>() {
+        ..4 => none_outside(streams, admitted, |any: bool, outside| any | outside),
+        4 => none_outside(streams, admitted, |count: u32, outside| count + u32::from(outside)),
+        _ => none_outside(streams, admitted, |count: u64, outside| count + u64::from(outside)),
+    }
+}
+
+#[inline(always)]
+fn none_outside<T: Ordered, Tally: Default + PartialEq, const N: usize>(
+    streams: [&[T]; N],
+    admitted: Interval<T>,
+    add: impl Fn(Tally, bool) -> Tally,
+) -> bool {
+    /// No count overflows within a block, and the first that fails ends the search.
+    const BLOCK: usize = 16 << 10;
+    let (mut start, len) = (0, streams[0].len());
+    while start < len {
+        let block = BLOCK.min(len - start);
+        let blocks: [_; N] = array::from_fn(|stream| &streams[stream][start..][..block]);
+        let mut tally = Tally::default();
+        for position in 0..block {
+            for values in &blocks {
+                tally = add(tally, !admitted.contains(values[position]));
             }
         }
+        if tally != Tally::default() {
+            return false;
+        }
+        start += block;
     }
-    all(&kept) && streams.iter().all(|(_, rest)| all(rest))
+    true
 }

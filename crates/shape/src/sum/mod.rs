@@ -1,20 +1,20 @@
 //! The reverse of broadcasting.
 
-mod adder;
 mod kernel;
 mod layout;
+mod summand;
 
 use std::ops::Range;
 
 use smallvec::SmallVec;
 use tensorfeed_core_tensor::kernel::{Work, Writer, vectorized};
 use tensorfeed_core_tensor::{
-    AsTensor, CastMode, DType, Number, Tensor, element_count, unravel, with_number,
+    AsTensor, CastMode, DType, Tensor, element_count, unravel, with_number,
 };
 
-use self::adder::{Adder, Careful, Quick};
-use self::kernel::accumulate;
+use self::kernel::{accumulate, accumulate_carefully};
 use self::layout::Layout;
+use self::summand::{Summand, may_wrap};
 use crate::ShapeError;
 
 /// The sums that are built at once, so that they stay in the first-level cache.
@@ -78,7 +78,10 @@ fn sum(tensor: &Tensor<'_>, shape: &[usize], out: &mut Tensor<'static>) -> Resul
     }
     with_number!(
         tensor.dtype(),
-        T => Job::<T> { values: tensor.as_slice()?, layout: &layout, shape }.run(out),
+        T => {
+            let values = tensor.as_slice::<T>()?;
+            Job { values, layout: &layout, shape, may_wrap: may_wrap(values) }.run(out)
+        },
         str => Err(ShapeError::Text),
     )
 }
@@ -87,13 +90,10 @@ struct Job<'a, T> {
     values: &'a [T],
     layout: &'a Layout,
     shape: &'a [usize],
+    may_wrap: bool,
 }
 
-impl<T: Number> Job<'_, T>
-where
-    Quick: Adder<T>,
-    Careful: Adder<T>,
-{
+impl<T: Summand> Job<'_, T> {
     fn run(&self, out: &mut Tensor<'static>) -> Result<(), ShapeError> {
         let len = element_count(self.shape)?;
         let work = Work::bytes(size_of_val(self.values));
@@ -116,7 +116,7 @@ where
             while start < range.end {
                 totals.clear();
                 totals.resize(tile.min(range.end - start), Default::default());
-                accumulate::<T, Quick>(self.values, &self.layout.levels, start, &mut totals);
+                accumulate(self.values, &self.layout.levels, start, &mut totals);
                 self.finish(start, &totals, writer)?;
                 start += tile;
             }
@@ -125,10 +125,10 @@ where
     }
 
     /// Threads share the input where the output is too small to share.
-    fn add_slabs(&self, slabs: &[(usize, Layout)], len: usize, work: Work) -> Vec<QuickTotal<T>> {
+    fn add_slabs(&self, slabs: &[(usize, Layout)], len: usize, work: Work) -> Vec<T::Total> {
         let add = |(start, layout): &(usize, Layout)| {
             let mut totals = vec![Default::default(); len];
-            accumulate::<T, Quick>(&self.values[*start..], &layout.levels, 0, &mut totals);
+            accumulate(&self.values[*start..], &layout.levels, 0, &mut totals);
             totals
         };
         let parts =
@@ -145,7 +145,7 @@ where
     fn finish(
         &self,
         start: usize,
-        totals: &[QuickTotal<T>],
+        totals: &[T::Total],
         writer: &mut Writer<'_, T>,
     ) -> Result<(), ShapeError> {
         let sure = vectorized(
@@ -153,14 +153,14 @@ where
             || {
                 let mut sure = true;
                 writer.map(totals, |&total| {
-                    let (sum, fits) = Quick::narrow(total);
+                    let (sum, fits) = T::narrow(total);
                     sure &= fits;
                     sum
                 });
                 sure
             },
         );
-        if sure && self.values.len() <= Quick::MAX_TERMS {
+        if sure && !self.may_wrap {
             return Ok(());
         }
         let written = writer.written();
@@ -173,12 +173,13 @@ where
     #[cold]
     fn mend(&self, start: usize, sums: &mut [T]) -> Result<(), ShapeError> {
         let mut totals = vec![Default::default(); sums.len()];
-        accumulate::<T, Careful>(self.values, &self.layout.levels, start, &mut totals);
+        accumulate_carefully(self.values, &self.layout.levels, start, &mut totals);
         for (position, (sum, total)) in (start..).zip(sums.iter_mut().zip(totals)) {
+            // The careful sum of tiny floats is the less exact one.
             if T::DTYPE.is_float() && sum.cast_lossy::<f64>().is_finite() {
                 continue;
             }
-            let (careful, true) = Careful::narrow(total) else {
+            let Some(careful) = T::careful_sum(total) else {
                 return Err(ShapeError::Sum {
                     index: unravel(position, self.shape),
                     dtype: T::DTYPE,
@@ -189,5 +190,3 @@ where
         Ok(())
     }
 }
-
-type QuickTotal<T> = <Quick as Adder<T>>::Total;

@@ -128,7 +128,8 @@ fn small_terms_are_not_lost_beside_a_large_total() {
     );
     let values = [vec![16_777_216f32], vec![1.0; 10_000]].concat();
     let sum = sum_to(&values, &[]).unwrap().into_vec::<f32>().unwrap()[0];
-    assert!((sum - 16_787_216.0).abs() <= 8.0, "{sum}");
+    // A running sum in `f32` would lose all the ones. Only those in the first run may round away.
+    assert!((sum - 16_787_216.0).abs() <= 64.0, "{sum}");
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! The copy of what a slice picks.
 
+use std::array;
+use std::mem::needs_drop;
 use std::ops::Range;
 
 use smallvec::SmallVec;
@@ -137,9 +139,14 @@ fn write_rows<T: Element>(
             writer.generate(len, move |nth| values[row.offset(origin, start + nth)].clone());
         }),
         (None, 1) => origins.for_each(|origin| writer.copy(&values[first(origin)..][..len])),
-        (None, -1) => origins.for_each(|origin| {
-            let run = &values[first(origin) + 1 - len..][..len];
-            writer.generate(len, move |nth| run[len - 1 - nth].clone());
+        (None, -1) if len >= 8 && !needs_drop::<T>() => origins.for_each(|origin| {
+            // Pieces of a fixed length are what the compiler can reverse with vectors.
+            let (front, pieces) = values[first(origin) + 1 - len..][..len].as_rchunks::<8>();
+            pieces.iter().rev().for_each(|piece| {
+                let reversed: [T; 8] = array::from_fn(|nth| piece[7 - nth].clone());
+                writer.map(&reversed, T::clone);
+            });
+            front.iter().rev().for_each(|value| writer.push(value.clone()));
         }),
         (None, _) => origins.map(first).for_each(|first| {
             writer.generate(len, move |nth| {
