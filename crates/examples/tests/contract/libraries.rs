@@ -1,7 +1,6 @@
 //! Files and libraries that are missing or wrong.
 
 use std::path::Path;
-use std::process::Command;
 use std::{env, thread};
 
 use tensorfeed::dispatch::{Request, inputs};
@@ -12,20 +11,6 @@ use tensorfeed::tensor::DType::F32;
 use tensorfeed_examples::engines::EngineKind;
 
 use crate::models::*;
-
-/// A process opens each library once, so a test of that runs itself again in a process of its own.
-fn in_a_fresh_process(test: impl FnOnce()) {
-    const MARK: &str = "TENSORFEED_FRESH_PROCESS";
-    if env::var_os(MARK).is_some() {
-        return test();
-    }
-    let mut command = Command::new(env::current_exe().unwrap());
-    command.args(["--exact", thread::current().name().unwrap(), "--nocapture"]).env(MARK, "1");
-    let child = command.output().unwrap();
-    let printed = String::from_utf8_lossy(&[child.stdout, child.stderr].concat()).into_owned();
-    assert!(printed.contains("1 passed") && !printed.contains("panicked"), "{printed}");
-    assert!(child.status.success(), "{printed}");
-}
 
 fn library(variable: &str) -> String {
     env::var(variable).expect("`cargo xtask with-engines COMMAND` sets up every engine's library")

@@ -93,14 +93,17 @@ fn an_output_is_moved_or_borrowed(kind: EngineKind) {
 }
 
 fn an_input_too_large_to_copy_is_an_error(kind: EngineKind) {
-    let (one, mut request) = (arr0(1u8), request(&unary("Neg", F32, "n"), kind));
-    for mode in MODES {
-        request.set_mode(mode);
-        for len in [1 << 58, 1 << 62] {
-            assert!(request.run(&inputs![one.broadcast(len).unwrap()]).is_err());
-            assert_eq!(first(&mut request, &inputs![&[1, 2]]), floats(&[2], &[-1.0, -2.0]));
+    // Under valgrind a failed `new` aborts, but valgrind does not follow a child process.
+    in_a_fresh_process(|| {
+        let (one, mut request) = (arr0(1u8), request(&unary("Neg", F32, "n"), kind));
+        for mode in MODES {
+            request.set_mode(mode);
+            for len in [1 << 58, 1 << 62] {
+                assert!(request.run(&inputs![one.broadcast(len).unwrap()]).is_err());
+                assert_eq!(first(&mut request, &inputs![&[1, 2]]), floats(&[2], &[-1.0, -2.0]));
+            }
         }
-    }
+    });
 }
 
 on_every_engine!(

@@ -1,8 +1,9 @@
 //! The models and shorthands that the tests share.
 
 use std::fmt::{Debug, Display};
-use std::fs;
 use std::path::Path;
+use std::process::Command;
+use std::{env, fs, thread};
 
 use tensorfeed::dispatch::{Engine, Inputs, Mode, Request};
 use tensorfeed::tensor::DType::{self, F32};
@@ -84,4 +85,18 @@ pub(crate) fn with_file<T>(name: &str, bytes: &[u8], read: impl FnOnce(&Path) ->
     let path = folder.path().join(name);
     fs::write(&path, bytes).unwrap();
     read(&path)
+}
+
+/// Runs the calling test again, alone in a process of its own, which has opened no library yet.
+pub(crate) fn in_a_fresh_process(test: impl FnOnce()) {
+    const MARK: &str = "TENSORFEED_FRESH_PROCESS";
+    if env::var_os(MARK).is_some() {
+        return test();
+    }
+    let mut command = Command::new(env::current_exe().unwrap());
+    command.args(["--exact", thread::current().name().unwrap(), "--nocapture"]).env(MARK, "1");
+    let child = command.output().unwrap();
+    let printed = String::from_utf8_lossy(&[child.stdout, child.stderr].concat()).into_owned();
+    assert!(printed.contains("1 passed") && !printed.contains("panicked"), "{printed}");
+    assert!(child.status.success(), "{printed}");
 }
