@@ -3,7 +3,6 @@
 use std::sync::{Mutex, PoisonError};
 
 use openvino::{Core, DeviceType, RwPropertyKey};
-use tensorfeed_dispatch::EngineError;
 use tensorfeed_dispatch::adapter::catch_panic;
 
 use crate::{OpenVino, OpenVinoError};
@@ -20,7 +19,7 @@ impl OpenVino {
     #[allow(unsafe_code)]
     pub fn load_library(path: impl AsRef<std::path::Path>) -> Result<(), OpenVinoError> {
         let path = path.as_ref();
-        let load = || -> Result<(), EngineError> {
+        let load = || {
             // `openvino-sys` keeps whatever it opens, and with the wrong library every later call
             // panics. So look first.
             // SAFETY: this runs the library's initialisers, which is what the caller asks for.

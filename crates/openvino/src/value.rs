@@ -8,7 +8,7 @@ use std::{mem, ptr, slice};
 
 use openvino::{InferenceError, Tensor as Handle};
 use openvino_sys::{self as sys, ov_shape_t, ov_status_e, ov_tensor_t};
-use tensorfeed_dispatch::adapter::Loans;
+use tensorfeed_dispatch::adapter::{Loans, catch_panic};
 use tensorfeed_dispatch::tensor::{Dims, Number, element_count, with_number};
 use tensorfeed_dispatch::{DType, EngineError, Tensor};
 
@@ -21,7 +21,8 @@ use crate::{OpenVinoError, signature};
 pub(crate) unsafe fn lend(tensor: &Tensor<'_>, loans: &mut Loans) -> Result<Handle, EngineError> {
     let start = with_number!(tensor.dtype(),
         T => tensor.as_slice::<T>()?.as_ptr().cast::<c_void>(),
-        str => return copy_texts(tensor),
+        // `openvino-sys` panics if the library is older than a function that this needs.
+        str => return catch_panic(|| copy_texts(tensor))?,
     );
     loans.add(start, tensor.len() * tensor.dtype().size());
     let element = signature::element_type(tensor.dtype()).into();
