@@ -7,7 +7,7 @@ use std::hash::Hash;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use tensorfeed_core_tensor::Scalar;
 
-use crate::lookup::fill_each;
+use crate::lookup::{checked, fill_each, missing};
 use crate::miss::Miss;
 use crate::store::{Map, try_insert};
 use crate::table::{Stored, checked_id};
@@ -118,12 +118,15 @@ impl<K: Hash + Eq + Debug> AnyTable<K> {
     ) -> Result<usize, RemapError> {
         ids.clear();
         self.miss().check_fits::<T>()?;
-        let describe = |key: &Q| describe(key.borrow());
-        let id_of_missing = |key: &Q, position| {
-            let missing = || RemapError::Missing { key: describe(key), index: vec![position] };
-            self.default_id.ok_or_else(missing)
+        let mut misses = 0;
+        let id_of = |key: Q, position| {
+            let key = key.borrow();
+            let id = self.get(key).or_else(|| self.default_id.inspect(|_| misses += 1));
+            let id = id.ok_or_else(|| missing(describe(key), position))?;
+            checked(id, position, || describe(key))
         };
-        fill_each(keys.into_iter(), |key| self.get(key.borrow()), id_of_missing, describe, ids)
+        fill_each(keys.into_iter(), id_of, ids)?;
+        Ok(misses)
     }
 
     fn miss(&self) -> Miss {

@@ -28,13 +28,20 @@ impl fmt::Display for KeyKind {
 /// The compiler infers `Via`, which only keeps the implementation for text apart from the others.
 pub trait Key<Via> {
     #[doc(hidden)]
+    const MAY_BE_TEXT: bool = true;
+
+    #[doc(hidden)]
+    const MAY_BE_INTEGER: bool = true;
+
+    #[doc(hidden)]
     fn as_key(&self) -> KeyRef<'_>;
 }
 
 /// An integer type that ids can be written in.
 pub trait Id: Number {}
 
-pub(crate) use sealed::{KeyRef, ViaText, ViaValue};
+pub(crate) use sealed::KeyRef;
+use sealed::{ViaText, ViaValue};
 
 mod sealed {
     /// The variant is known at compile time for all but a `Scalar`, so matching on it is free.
@@ -62,6 +69,8 @@ impl KeyRef<'_> {
 }
 
 impl<S: AsRef<str>> Key<ViaText> for S {
+    const MAY_BE_INTEGER: bool = false;
+
     #[inline(always)]
     fn as_key(&self) -> KeyRef<'_> {
         KeyRef::Text(self.as_ref())
@@ -93,6 +102,8 @@ macro_rules! integers {
     };
     ($($key:ty)*) => {$(
         impl Key<ViaValue> for $key {
+            const MAY_BE_TEXT: bool = false;
+
             #[inline(always)]
             fn as_key(&self) -> KeyRef<'_> {
                 KeyRef::Integer(*self as i128)

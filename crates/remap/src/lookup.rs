@@ -1,21 +1,19 @@
 //! Slices and iterators of keys to their ids.
 
 use std::mem;
-use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use tensorfeed_core_tensor::kernel::{Work, vectorized};
-use tensorfeed_core_tensor::{Number, Scalar, Tensor};
+use tensorfeed_core_tensor::kernel::{Work, Writer, vectorized};
+use tensorfeed_core_tensor::{DType, Number, Scalar, Tensor};
 
-use crate::key::KeyRef;
-use crate::store::{ABSENT, BLOCK};
+use crate::store::code::{self, Code, NO_CODE};
 use crate::{Id, Key, RemapError, Table};
 
-/// Fewer keys than this do not repay setting up a block.
-const MIN_BLOCK: usize = 48;
+/// The keys whose codes are found before their ids are written.
+const BLOCK: usize = 2048;
 
-/// One lookup takes about as long as moving this many bytes.
-const BYTES_PER_KEY: usize = 32;
+/// Fewer keys than this do not repay setting up a block.
+const MIN_BLOCK: usize = 128;
 
 impl Table {
     /// The id of each key. A large input is shared with rayon's current pool.
@@ -41,10 +39,7 @@ impl Table {
         keys: &[K],
         ids: &mut Vec<T>,
     ) -> Result<usize, RemapError> {
-        if keys.len() < MIN_BLOCK {
-            return self.remap_each(keys.iter(), |key| K::as_key(key), ids);
-        }
-        self.remap_blocks(keys, ids)
+        if keys.len() < MIN_BLOCK { self.remap_few(keys, ids) } else { self.remap_many(keys, ids) }
     }
 
     /// Like [`Table::remap`], for any iterator. It takes one key at a time on the calling thread,
@@ -70,70 +65,96 @@ impl Table {
         keys: impl IntoIterator<Item = K>,
         ids: &mut Vec<T>,
     ) -> Result<usize, RemapError> {
-        self.remap_each(keys.into_iter(), K::as_key, ids)
+        ids.clear();
+        self.miss.check_fits::<T>()?;
+        let mut misses = 0;
+        fill_each(
+            keys.into_iter(),
+            #[inline(always)]
+            |key, position| match self.store.code(key.as_key()) {
+                code if code::fits::<T>(code) => Ok(code::decode(code).cast_lossy()),
+                code => self.settle(&key, code, position, &mut misses),
+            },
+            ids,
+        )?;
+        Ok(misses)
     }
 
+    /// No key checks for room or leaves the loop, so the table's form is tested only once.
     #[inline(always)]
-    fn remap_each<K, T: Id>(
+    fn remap_few<K: Key<Via> + Sync, Via, T: Id>(
         &self,
-        keys: impl Iterator<Item = K>,
-        as_key: impl Fn(&K) -> KeyRef<'_>,
+        keys: &[K],
         ids: &mut Vec<T>,
     ) -> Result<usize, RemapError> {
         ids.clear();
         self.miss.check_fits::<T>()?;
-        fill_each(
-            keys,
+        let mut misses = Some(0);
+        ids.extend(keys.iter().map(
             #[inline(always)]
-            |key| self.store.get(as_key(key)),
-            |key, position| self.id_of_missing(as_key(key), position),
-            |key| as_key(key).to_scalar(),
-            ids,
-        )
+            |key| match self.store.code(key.as_key()) {
+                code if code::fits::<T>(code) => code::decode(code).cast_lossy(),
+                code => self.try_settle::<Via, T>(key, code, &mut misses),
+            },
+        ));
+        // The general path names the fault.
+        misses.map_or_else(|| self.remap_many(keys, ids), Ok)
     }
 
-    fn remap_blocks<K: Key<Via> + Sync, Via, T: Id>(
+    /// Like `settle`, but a failure only makes `misses` `None`.
+    #[inline(never)]
+    fn try_settle<Via, T: Id>(
+        &self,
+        key: &impl Key<Via>,
+        code: Code,
+        misses: &mut Option<usize>,
+    ) -> T {
+        let id = misses.as_mut().and_then(|misses| self.settle(key, code, 0, misses).ok());
+        id.unwrap_or_else(|| {
+            *misses = None;
+            T::default()
+        })
+    }
+
+    #[inline(never)]
+    fn remap_many<K: Key<Via> + Sync, Via, T: Id>(
         &self,
         keys: &[K],
         ids: &mut Vec<T>,
     ) -> Result<usize, RemapError> {
         let mut out = Tensor::from(mem::take(ids));
-        let misses = self.write::<T>(&Lookup::new(self, keys), &[keys.len()], &mut out);
+        let misses = self.write::<K, Via, T>(keys, &[keys.len()], &mut out);
         *ids = out.into_vec()?;
         misses
     }
 
     /// Writes the ids of a row-major `shape`, and gives the number of misses.
-    pub(crate) fn write<T: Id>(
+    pub(crate) fn write<K: Key<Via> + Sync, Via, T: Id>(
         &self,
-        lookup: &dyn Find,
+        keys: &[K],
         shape: &[usize],
         out: &mut Tensor<'static>,
     ) -> Result<usize, RemapError> {
         self.miss.check_fits::<T>().inspect_err(|_| out.clear())?;
         let misses = AtomicUsize::new(0);
-        let work = Work::bytes(lookup.len().saturating_mul(BYTES_PER_KEY)).unit(BLOCK);
+        let work =
+            Work::bytes(keys.len().saturating_mul(self.store.bytes_per_lookup())).unit(BLOCK);
         out.write::<T, RemapError>(shape, work, |part, writer| {
-            let (mut block, mut missed) = ([0; BLOCK], 0);
-            for start in part.clone().step_by(BLOCK) {
-                let len = BLOCK.min(part.end - start);
-                let found = lookup.find(start..start + len, &mut block);
-                // An id that does not fit may come before the key that failed.
-                let ids = &block[..found.as_ref().map_or_else(|(at, _)| *at, |_| len)];
-                let mut all_fit = true;
-                vectorized(
-                    #[inline(always)]
-                    || {
-                        writer.map(ids, |id| {
-                            all_fit &= id.cast::<T>().is_some();
-                            id.cast_lossy()
-                        });
-                    },
-                );
-                if !all_fit && let Some(at) = ids.iter().position(|id| id.cast::<T>().is_none()) {
-                    return Err(does_not_fit::<T>(ids[at], lookup.key(start + at), start + at));
+            let (mut block, mut missed) = ([NO_CODE; BLOCK], 0);
+            for (start, keys) in part.clone().step_by(BLOCK).zip(keys[part.clone()].chunks(BLOCK)) {
+                let codes = &mut block[..keys.len()];
+                self.store.codes(keys, codes);
+                if write_ids(codes, writer) {
+                    continue;
                 }
-                missed += found.map_err(|(_, error)| error)?;
+                let ids = &mut writer.written()[start - part.start..];
+                for (first, mut unfit) in (0..).step_by(32).zip(unfit_bits::<T>(codes)) {
+                    while unfit != 0 {
+                        let at = first + unfit.trailing_zeros() as usize;
+                        ids[at] = self.settle(&keys[at], codes[at], start + at, &mut missed)?;
+                        unfit &= unfit - 1;
+                    }
+                }
             }
             misses.fetch_add(missed, Ordering::Relaxed);
             Ok(())
@@ -141,124 +162,87 @@ impl Table {
         Ok(misses.into_inner())
     }
 
-    #[inline]
-    fn id_of_missing(&self, key: KeyRef<'_>, position: usize) -> Result<i64, RemapError> {
-        self.store.check_kind(key)?;
-        let missing = || RemapError::Missing { key: key.to_scalar(), index: vec![position] };
-        self.miss.id(key).ok_or_else(missing)
-    }
-}
-
-/// Keys and their table. It hides the keys' type, so that the search is compiled once for each
-/// type of key and the writing once for each type of id.
-pub(crate) trait Find: Sync {
-    fn len(&self) -> usize;
-
-    fn key(&self, position: usize) -> Scalar;
-
-    /// Gives the number of misses, or else the place in `ids` of the first key that has no id.
-    fn find(
+    /// The id of a key whose code was not enough: it is spilled, missing or too large.
+    #[inline(always)]
+    fn settle<Via, T: Id>(
         &self,
-        keys: Range<usize>,
-        ids: &mut [i64; BLOCK],
-    ) -> Result<usize, (usize, RemapError)>;
-}
-
-pub(crate) struct Lookup<'a, K, Via> {
-    table: &'a Table,
-    keys: &'a [K],
-    via: std::marker::PhantomData<fn(Via)>,
-}
-
-impl<'a, K, Via> Lookup<'a, K, Via> {
-    pub(crate) fn new(table: &'a Table, keys: &'a [K]) -> Self {
-        Lookup { table, keys, via: std::marker::PhantomData }
-    }
-}
-
-impl<K: Key<Via> + Sync, Via> Find for Lookup<'_, K, Via> {
-    fn len(&self) -> usize {
-        self.keys.len()
-    }
-
-    fn key(&self, position: usize) -> Scalar {
-        self.keys[position].as_key().to_scalar()
-    }
-
-    fn find(
-        &self,
-        range: Range<usize>,
-        ids: &mut [i64; BLOCK],
-    ) -> Result<usize, (usize, RemapError)> {
-        let (table, start, keys) = (self.table, range.start, &self.keys[range]);
-        table.store.get_block(keys, ids);
-        let mut misses = 0;
-        for (first, mut absent) in (0..keys.len()).step_by(64).zip(absent_bits(ids)) {
-            while let at = first + absent.trailing_zeros() as usize
-                && absent != 0
-                && let Some(key) = keys.get(at).map(K::as_key)
-            {
-                absent &= absent - 1;
-                ids[at] = match table.store.get_spilled(key) {
-                    Some(id) => id,
-                    None => {
-                        misses += 1;
-                        table.id_of_missing(key, start + at).map_err(|error| (at, error))?
-                    }
-                };
+        key: &impl Key<Via>,
+        code: Code,
+        position: usize,
+        misses: &mut usize,
+    ) -> Result<T, RemapError> {
+        let key = key.as_key();
+        let found =
+            if code == NO_CODE { self.store.get_spilled(key) } else { Some(code::decode(code)) };
+        let id = match found {
+            Some(id) => id,
+            None => {
+                self.store.check_kind(key)?;
+                *misses += 1;
+                self.miss.id(key).ok_or_else(|| missing(key.to_scalar(), position))?
             }
-        }
-        Ok(misses)
+        };
+        checked(id, position, || key.to_scalar())
     }
 }
 
-/// A bit for each id, so that visiting the absent ones takes no branch on the others.
-fn absent_bits(ids: &[i64; BLOCK]) -> [u64; BLOCK / 64] {
+/// Writes an id for every code, and tells whether all of them are right.
+fn write_ids<T: Id>(codes: &[Code], writer: &mut Writer<'_, T>) -> bool {
     vectorized(
         #[inline(always)]
-        || {
-            let mut words = [0; BLOCK / 64];
-            for (word, ids) in words.iter_mut().zip(ids.as_chunks::<64>().0) {
-                for (bit, &id) in ids.iter().enumerate() {
-                    *word |= u64::from(id == ABSENT) << bit;
-                }
+        move || {
+            writer.map(codes, |&code| code::decode(code).cast_lossy());
+            code::all_fit::<T>(codes)
+        },
+    )
+}
+
+/// A bit for each code that does not fit, so that visiting those takes no branch on the others.
+fn unfit_bits<T: Id>(codes: &[Code]) -> [u32; BLOCK / 32] {
+    vectorized(
+        #[inline(always)]
+        move || {
+            let mut words = [0; BLOCK / 32];
+            let (whole, rest) = codes.as_chunks::<32>();
+            for (word, codes) in words.iter_mut().zip(whole) {
+                *word = unfit_word::<T>(codes);
+            }
+            if let Some(word) = words.get_mut(whole.len()) {
+                *word = unfit_word::<T>(rest);
             }
             words
         },
     )
 }
 
-/// Appends ids to an empty `ids`, one key at a time, and gives the number of misses.
 #[inline(always)]
-pub(crate) fn fill_each<K, T: Id>(
+fn unfit_word<T: Id>(codes: &[Code]) -> u32 {
+    let mut word = 0;
+    for (bit, &code) in codes.iter().enumerate() {
+        word |= u32::from(!code::fits::<T>(code)) << bit;
+    }
+    word
+}
+
+/// Appends `id_of` each key and its position to an empty `ids`, which stays empty if that fails.
+#[inline(always)]
+pub(crate) fn fill_each<K, T>(
     keys: impl Iterator<Item = K>,
-    get: impl Fn(&K) -> Option<i64>,
-    id_of_missing: impl Fn(&K, usize) -> Result<i64, RemapError>,
-    describe: impl Fn(&K) -> Scalar,
+    mut id_of: impl FnMut(K, usize) -> Result<T, RemapError>,
     ids: &mut Vec<T>,
-) -> Result<usize, RemapError> {
-    // Moved out, so that its length stays in a register and a failure leaves `ids` empty.
-    let mut out = mem::take(ids);
-    let mut misses = 0;
-    let fill = || {
-        reserve(&mut out, keys.size_hint().0)?;
-        for key in keys {
-            let id = match get(&key) {
-                Some(id) => id,
-                None => {
-                    misses += 1;
-                    id_of_missing(&key, out.len())?
-                }
-            };
-            let id = id.cast().ok_or_else(|| does_not_fit::<T>(id, describe(&key), out.len()))?;
-            reserve(&mut out, 1)?;
-            out.push(id);
+) -> Result<(), RemapError> {
+    reserve(ids, keys.size_hint().0)?;
+    for (position, key) in keys.enumerate() {
+        let id = reserve(ids, 1).and_then(|()| id_of(key, position));
+        match id {
+            Ok(id) => ids.push(id),
+            Err(error) => {
+                ids.clear();
+                return Err(error);
+            }
         }
-        Ok(())
-    };
-    let filled = fill().inspect_err(|_| out.clear());
-    *ids = out;
-    filled.map(|()| misses)
+    }
+    Ok(())
 }
 
 #[inline(always)]
@@ -269,7 +253,21 @@ pub(crate) fn reserve<T>(items: &mut Vec<T>, more: usize) -> Result<(), RemapErr
     Ok(())
 }
 
+#[inline(always)]
+pub(crate) fn checked<T: Id>(
+    id: i64,
+    position: usize,
+    key: impl FnOnce() -> Scalar,
+) -> Result<T, RemapError> {
+    id.cast().ok_or_else(|| does_not_fit(id, key(), position, T::DTYPE))
+}
+
 #[cold]
-fn does_not_fit<T: Id>(id: i64, key: Scalar, position: usize) -> RemapError {
-    RemapError::IdDoesNotFit { id, key, index: vec![position], dtype: T::DTYPE }
+fn does_not_fit(id: i64, key: Scalar, position: usize, dtype: DType) -> RemapError {
+    RemapError::IdDoesNotFit { id, key, index: vec![position], dtype }
+}
+
+#[cold]
+pub(crate) fn missing(key: Scalar, position: usize) -> RemapError {
+    RemapError::Missing { key, index: vec![position] }
 }

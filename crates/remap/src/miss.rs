@@ -45,20 +45,24 @@ impl Miss {
         }
     }
 
-    /// Trained models depend on the bucket of each key, so this must never change.
     #[inline]
     pub(crate) fn id(self, key: KeyRef<'_>) -> Option<i64> {
         match self {
             Miss::Error => None,
             Miss::DefaultId(id) => Some(id),
             Miss::Buckets { first, count } => {
-                let hash = match key {
-                    KeyRef::Text(text) => xxh3_64(text.as_bytes()),
-                    KeyRef::Integer(integer) => xxh3_64(&integer.to_le_bytes()),
-                    KeyRef::Other(_) => return None,
-                };
-                Some(first.wrapping_add_unsigned(hash % count))
+                Some(first.wrapping_add_unsigned(stable_hash(key)? % count))
             }
         }
+    }
+}
+
+/// Trained models depend on the bucket of each key, so this must never change.
+#[inline(never)]
+fn stable_hash(key: KeyRef<'_>) -> Option<u64> {
+    match key {
+        KeyRef::Text(text) => Some(xxh3_64(text.as_bytes())),
+        KeyRef::Integer(integer) => Some(xxh3_64(&integer.to_le_bytes())),
+        KeyRef::Other(_) => None,
     }
 }

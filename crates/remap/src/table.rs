@@ -119,7 +119,7 @@ impl Table {
     }
 
     /// Adds an entry to a table that is being built, and tells whether it is new.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn define(
         &mut self,
         key: KeyRef<'_>,

@@ -1,11 +1,12 @@
 //! Tensors of keys to tensors of ids.
 
 use serde::{Deserialize, Serialize};
+use tensorfeed_core_tensor::ndarray::ArrayViewD;
 use tensorfeed_core_tensor::{AsTensor, DType, Tensor, resolve_index, unravel};
 
 use crate::key::{KeyRef, with_integer};
-use crate::lookup::{Find, Lookup, reserve};
-use crate::{RemapError, Table};
+use crate::lookup::reserve;
+use crate::{Key, RemapError, Table};
 
 /// Which keys of a tensor are remapped, and the dtype and shape of their ids.
 ///
@@ -100,11 +101,7 @@ impl Table {
             None => input.borrowed(),
         };
         let shape = if options.as_column { &[keys.len(), 1] } else { keys.shape() };
-        let write = |lookup: &dyn Find| {
-            with_integer!(options.dtype, T => self.write::<T>(lookup, shape, ids),
-                _ => Err(RemapError::IdDType { found: options.dtype }))
-        };
-        self.with_lookup(&keys, write).map_err(|mut error| {
+        self.write_any(&keys, options.dtype, shape, ids).map_err(|mut error| {
             if let RemapError::Missing { index, .. } | RemapError::IdDoesNotFit { index, .. } =
                 &mut error
             {
@@ -115,10 +112,12 @@ impl Table {
         })
     }
 
-    fn with_lookup(
+    fn write_any(
         &self,
         keys: &Tensor<'_>,
-        write: impl FnOnce(&dyn Find) -> Result<usize, RemapError>,
+        dtype: DType,
+        shape: &[usize],
+        ids: &mut Tensor<'static>,
     ) -> Result<usize, RemapError> {
         // By dtype, so that an empty tensor of the wrong kind is refused too.
         self.store.check_kind(match keys.dtype() {
@@ -127,11 +126,24 @@ impl Table {
             dtype => KeyRef::Other(dtype),
         })?;
         with_integer!(keys.dtype(),
-            K => write(&Lookup::new(self, keys.contiguous()?.as_slice::<K>()?)),
+            K => self.write_as(keys.contiguous()?.as_slice::<K>()?, dtype, shape, ids),
             _ => match keys.as_slice::<String>() {
-                Ok(texts) => write(&Lookup::new(self, texts)),
-                Err(_) => write(&Lookup::new(self, &borrow_texts(&keys.view()?)?)),
+                Ok(texts) => self.write_as(texts, dtype, shape, ids),
+                Err(_) => self.write_as(&borrow_texts(&keys.view()?)?, dtype, shape, ids),
             }
+        )
+    }
+
+    fn write_as<K: Key<Via> + Sync, Via>(
+        &self,
+        keys: &[K],
+        dtype: DType,
+        shape: &[usize],
+        ids: &mut Tensor<'static>,
+    ) -> Result<usize, RemapError> {
+        with_integer!(dtype,
+            T => self.write::<K, Via, T>(keys, shape, ids),
+            _ => Err(RemapError::IdDType { found: dtype })
         )
     }
 }
@@ -142,9 +154,7 @@ fn find_column(column: isize, shape: &[usize]) -> Result<usize, RemapError> {
 }
 
 /// A contiguous copy would allocate for each text.
-fn borrow_texts<'a>(
-    view: &'a tensorfeed_core_tensor::ndarray::ArrayViewD<'_, String>,
-) -> Result<Vec<&'a str>, RemapError> {
+fn borrow_texts<'a>(view: &'a ArrayViewD<'_, String>) -> Result<Vec<&'a str>, RemapError> {
     let mut texts = Vec::new();
     reserve(&mut texts, view.len())?;
     view.iter().for_each(|text| texts.push(text.as_str()));

@@ -148,11 +148,29 @@ impl Draft {
     }
 
     pub(crate) fn finish(mut self) -> Vocab {
-        if !self.vocab.entries.is_sorted_by_key(|entry| entry.id) {
-            self.vocab.entries.sort_by_key(|entry| entry.id);
+        let entries = &mut self.vocab.entries;
+        if !entries.is_sorted_by_key(|entry| entry.id) {
+            match by_position(entries) {
+                Some(placed) => *entries = placed,
+                None => entries.sort_by_key(|entry| entry.id),
+            }
         }
         self.vocab
     }
+}
+
+/// Sorts in one pass, if no two ids are equal and all lie close above 0, as they do in most files.
+fn by_position(entries: &[Entry]) -> Option<Vec<Entry>> {
+    let largest = usize::try_from(entries.iter().map(|entry| entry.id).max()?).ok();
+    let mut placed = Vec::new();
+    let len = largest.filter(|&largest| largest / 2 < entries.len())? + 1;
+    placed.try_reserve_exact(len).ok()?;
+    placed.resize(len, Entry { id: -1, token: 0..0 });
+    for entry in entries {
+        placed[usize::try_from(entry.id).ok()?] = entry.clone();
+    }
+    placed.retain(|entry| entry.id >= 0);
+    (placed.len() == entries.len()).then_some(placed)
 }
 
 impl Deref for Vocab {

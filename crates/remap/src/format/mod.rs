@@ -54,8 +54,21 @@ impl Format {
         Format::Lines,
     ];
 
-    fn read(self, text: &str) -> Result<Vocab, VocabError> {
-        let mut draft = Draft::expecting(0);
+    /// How many entries the text probably has. The cap bounds what a wrong guess can waste.
+    fn guess_entries(self, text: &str) -> usize {
+        let separator = match self {
+            Format::Json => b',',
+            Format::TokenizerJson => return 0,
+            _ => b'\n',
+        };
+        // Counts that fit a byte become vector code.
+        let count = |part: &[u8]| part.iter().map(|&byte| u8::from(byte == separator)).sum::<u8>();
+        let separators: usize = text.as_bytes().chunks(128).map(count).map(usize::from).sum();
+        separators.min(1 << 20) + 8
+    }
+
+    fn read(self, text: &str, expected: usize) -> Result<Vocab, VocabError> {
+        let mut draft = Draft::expecting(expected);
         let read = match self {
             Format::Lines => lines::plain,
             Format::Json => json::flat,
@@ -78,7 +91,7 @@ impl Format {
                 Format::Json | Format::TokenizerJson => true,
                 _ => has_lines,
             };
-            can_tell && other.read(text).is_ok_and(|vocab| !vocab.is_empty())
+            can_tell && other.read(text, 0).is_ok_and(|vocab| !vocab.is_empty())
         })
     }
 }
@@ -117,14 +130,15 @@ impl Vocab {
 }
 
 fn parse(text: &str, named: Format) -> Result<Vocab, VocabError> {
+    let read = || named.read(text, named.guess_entries(text));
     let wrong = |likely, cause| VocabError::WrongFormat { named, likely, cause: Box::new(cause) };
     if named == Format::Lines {
         // It would take any other format's lines for tokens, with no error of its own.
-        let Some(likely) = named.likelier(text) else { return named.read(text) };
+        let Some(likely) = named.likelier(text) else { return read() };
         let first = text.lines().next().unwrap_or_default();
         return Err(wrong(likely, VocabError::line(1, "a token alone on each line", first)));
     }
-    named.read(text).map_err(|cause| match named.likelier(text) {
+    read().map_err(|cause| match named.likelier(text) {
         Some(likely) => wrong(likely, cause),
         None => cause,
     })

@@ -2,103 +2,91 @@
 
 use std::mem;
 
-use super::slots::Slots;
-use super::{ABSENT, BLOCK, Map, filled, try_insert};
+use super::buckets::Buckets;
+use super::code::{Code, NO_CODE, decode, encode};
+use super::{Map, filled, try_insert};
 use crate::key::KeyRef;
 use crate::{Key, RemapError};
 
-/// A place in the dense array that no key has.
-const HOLE: i32 = i32::MIN;
-
 #[derive(Clone, Default)]
 pub(crate) struct Integers {
-    /// At most one of `dense` and `slots` holds entries.
-    dense: Vec<i32>,
-    dense_len: usize,
-    slots: Slots<u64>,
+    words: Words,
     /// Whether a word with its top bit set is negative or above `i64::MAX`. The first such key
     /// decides, and keys of the other sort spill.
     signed: Option<bool>,
-    pub(super) spill: Map<i128>,
+    spill: Map<i128>,
 }
 
 impl Integers {
     #[inline]
     pub(super) fn len(&self) -> usize {
-        self.dense_len + self.slots.len() + self.spill.len()
+        self.words.len() + self.spill.len()
+    }
+
+    pub(super) fn is_hashed(&self) -> bool {
+        matches!(self.words, Words::Hashed(_))
     }
 
     #[inline(always)]
-    pub(super) fn get(&self, key: i128) -> Option<i64> {
-        let found = match self.get_dense(key) {
-            HOLE if self.has_word(key) => self.slots.get(key as u64),
-            HOLE => None,
-            id => Some(id.into()),
-        };
-        found.or_else(|| self.spill.get(&key).copied())
+    pub(super) fn code(&self, key: i128) -> Code {
+        match &self.words {
+            Words::Hashed(buckets) if self.has_word(key) => buckets.code(key as u64),
+            Words::Hashed(_) => NO_CODE,
+            Words::Narrow(dense) => dense.code(key),
+            Words::Wide(dense) => dense.code(key),
+        }
     }
 
-    pub(super) fn get_block<K: Key<Via>, Via>(&self, keys: &[K], ids: &mut [i64; BLOCK]) {
-        let integer = |key: &K| match key.as_key() {
-            KeyRef::Integer(key) => key,
-            _ => i128::MAX,
-        };
-        if self.dense.is_empty() {
-            let word_of = |key: &K| (integer(key) as u64, self.has_word(integer(key)));
-            return self.slots.get_block(keys, word_of, ids);
-        }
-        for (id, key) in ids.iter_mut().zip(keys) {
-            *id = match self.get_dense(integer(key)) {
-                HOLE => ABSENT,
-                id => id.into(),
-            };
+    #[inline(never)]
+    pub(super) fn codes<K: Key<Via>, Via>(&self, keys: &[K], codes: &mut [Code]) {
+        match &self.words {
+            Words::Narrow(dense) => dense.codes(keys, codes),
+            Words::Wide(dense) => dense.codes(keys, codes),
+            Words::Hashed(buckets) => {
+                buckets.codes(keys, |key| integer(key) as u64, codes);
+                if self.signed == Some(true) {
+                    clear_unless::<i64, _>(keys, codes);
+                } else {
+                    clear_unless::<u64, _>(keys, codes);
+                }
+            }
         }
     }
 
     #[inline]
+    pub(super) fn get_spilled(&self, key: i128) -> Option<i64> {
+        match &self.words {
+            Words::Hashed(buckets) if self.has_word(key) => buckets.get_spilled(key as u64),
+            _ => self.spill.get(&key).copied(),
+        }
+    }
+
+    #[inline(always)]
     pub(super) fn insert(
         &mut self,
         key: i128,
         id: i64,
         expected: usize,
     ) -> Result<Option<i64>, RemapError> {
-        if !(i64::MIN.into()..=u64::MAX.into()).contains(&key) {
-            return Err(RemapError::KeyRange { key });
-        }
         if self.signed.is_none() && !(0..=i64::MAX.into()).contains(&key) {
             self.signed = Some(key < 0);
         }
-        if id == ABSENT || !self.has_word(key) {
-            let spilled = try_insert(&mut self.spill, key, id)?;
-            return Ok(spilled.or_else(|| self.remove_word(key)));
-        }
-        let word = key as u64;
-        let is_dense = |this: &Self| suits_dense(word, id, this.dense.len());
-        if self.slots.is_full() && !is_dense(self) {
-            self.rebuild(word, id, expected)?;
-        }
-        let previous = if is_dense(self) {
-            let previous = mem::replace(&mut self.dense[word as usize], id as i32);
-            self.dense_len += usize::from(previous == HOLE);
-            (previous != HOLE).then_some(previous.into())
+        if self.has_word(key) {
+            self.words.insert(key as u64, id, expected)
+        } else if (i64::MIN.into()..=u64::MAX.into()).contains(&key) {
+            try_insert(&mut self.spill, key, id)
         } else {
-            self.slots.insert(word, id)
-        };
-        Ok(previous.or_else(|| self.remove_spilled(key)))
+            Err(RemapError::KeyRange { key })
+        }
     }
 
     pub(super) fn remove(&mut self, key: i128) -> Option<i64> {
-        self.remove_word(key).or_else(|| self.remove_spilled(key))
+        if self.has_word(key) { self.words.remove(key as u64) } else { self.spill.remove(&key) }
     }
 
     pub(super) fn entries(&self) -> impl Iterator<Item = (i128, i64)> {
         let spilled = self.spill.iter().map(|(&key, &id)| (key, id));
-        self.words().map(|(word, id)| (self.key_of(word), id)).chain(spilled)
-    }
-
-    #[inline(always)]
-    fn get_dense(&self, key: i128) -> i32 {
-        usize::try_from(key).ok().and_then(|key| self.dense.get(key)).copied().unwrap_or(HOLE)
+        self.words.entries().map(|(word, id)| (self.key_of(word), id)).chain(spilled)
     }
 
     #[inline(always)]
@@ -110,52 +98,160 @@ impl Integers {
     fn has_word(&self, key: i128) -> bool {
         self.key_of(key as u64) == key
     }
+}
 
-    fn words(&self) -> impl Iterator<Item = (u64, i64)> {
-        let dense = (0..).zip(&self.dense).filter(|&(_, &id)| id != HOLE);
-        dense.map(|(word, &id)| (word, id.into())).chain(self.slots.entries())
-    }
-
-    fn remove_word(&mut self, key: i128) -> Option<i64> {
-        if self.get_dense(key) != HOLE {
-            self.dense_len -= 1;
-            return Some(mem::replace(&mut self.dense[key as usize], HOLE).into());
+/// Takes back the codes of keys that are no `W`, and only share their bits with one. It compiles
+/// to nothing if the keys' type rules that out.
+#[inline(always)]
+fn clear_unless<W: TryFrom<i128>, Via>(keys: &[impl Key<Via>], codes: &mut [Code]) {
+    for (code, key) in codes.iter_mut().zip(keys) {
+        if W::try_from(integer(key)).is_err() {
+            *code = NO_CODE;
         }
-        self.has_word(key).then(|| self.slots.remove(key as u64))?
     }
+}
 
+/// What is no integer becomes one that no table has.
+#[inline(always)]
+fn integer<Via>(key: &impl Key<Via>) -> i128 {
+    match key.as_key() {
+        KeyRef::Integer(key) => key,
+        _ => i128::MAX,
+    }
+}
+
+#[derive(Clone)]
+enum Words {
+    /// With 16-bit codes, most of a tokenizer's ids stay in the first-level cache.
+    Narrow(Dense<u16>),
+    Wide(Dense<Code>),
+    Hashed(Buckets<u64, 6>),
+}
+
+impl Default for Words {
+    fn default() -> Self {
+        Words::Narrow(Dense { cells: Vec::new(), len: 0 })
+    }
+}
+
+impl Words {
     #[inline]
-    fn remove_spilled(&mut self, key: i128) -> Option<i64> {
-        if self.spill.is_empty() { None } else { self.spill.remove(&key) }
+    fn len(&self) -> usize {
+        match self {
+            Words::Narrow(dense) => dense.len,
+            Words::Wide(dense) => dense.len,
+            Words::Hashed(buckets) => buckets.len(),
+        }
     }
 
-    /// Makes room for one more entry, in whichever form suits them all. Either form at least
-    /// doubles, so that a series of changes takes linear time.
+    #[inline(always)]
+    fn insert(&mut self, word: u64, id: i64, expected: usize) -> Result<Option<i64>, RemapError> {
+        loop {
+            let placed = match self {
+                Words::Narrow(dense) => dense.insert(word, id),
+                Words::Wide(dense) => dense.insert(word, id),
+                Words::Hashed(buckets) if buckets.is_full() => None,
+                Words::Hashed(buckets) => return buckets.insert(word, id),
+            };
+            match placed {
+                Some(previous) => return Ok(previous),
+                None => self.rebuild(word, id, expected)?,
+            }
+        }
+    }
+
+    fn remove(&mut self, word: u64) -> Option<i64> {
+        match self {
+            Words::Narrow(dense) => dense.remove(word),
+            Words::Wide(dense) => dense.remove(word),
+            Words::Hashed(buckets) => buckets.remove(word),
+        }
+    }
+
+    fn entries(&self) -> Box<dyn Iterator<Item = (u64, i64)> + '_> {
+        match self {
+            Words::Narrow(dense) => Box::new(dense.entries()),
+            Words::Wide(dense) => Box::new(dense.entries()),
+            Words::Hashed(buckets) => Box::new(buckets.entries()),
+        }
+    }
+
+    /// Makes room for one more entry, in the fastest form that suits them all. Each form leaves
+    /// room to double, so that a series of changes takes linear time.
     #[cold]
     fn rebuild(&mut self, word: u64, id: i64, expected: usize) -> Result<(), RemapError> {
-        let len = self.dense_len + self.slots.len();
-        // Up to this size the dense array takes no more memory than slots would.
-        let limit = expected.max(len).saturating_mul(8).saturating_add(1024);
-        let largest = self.words().chain([(word, id)]).try_fold(0, |largest, (word, id)| {
-            suits_dense(word, id, limit).then_some(largest.max(word as usize))
+        let room = expected.max(self.len().saturating_mul(2));
+        // Up to this size an array takes about as much memory as buckets would.
+        let limit = room.saturating_mul(4).saturating_add(1024) as u64;
+        let largest = self.entries().chain([(word, id)]).try_fold((0, 0), |largest, (word, id)| {
+            (word < limit).then_some((word.max(largest.0), encode(id)?.max(largest.1)))
         });
-        if let Some(largest) = largest {
-            let mut dense = filled(HOLE, (largest + 1).max(2 * self.dense.len()).max(expected))?;
-            self.words().for_each(|(word, id)| dense[word as usize] = id as i32);
-            (self.dense, self.dense_len, self.slots) = (dense, len, Slots::default());
-        } else {
-            self.slots.grow(expected.max(2 * len))?;
-            let dense = (0..).zip(mem::take(&mut self.dense));
-            for (word, id) in dense.filter(|&(_, id)| id != HOLE) {
-                self.slots.insert(word, id.into());
+        let cells = |word: u64| room.max(2 * (word as usize + 1));
+        *self = match (largest, &mut *self) {
+            (Some((word, code)), _) if code <= u16::MAX.into() => {
+                Words::Narrow(Dense::new(cells(word), self.entries())?)
             }
-            self.dense_len = 0;
-        }
+            (Some((word, _)), _) => Words::Wide(Dense::new(cells(word), self.entries())?),
+            (None, Words::Hashed(buckets)) => return buckets.grow(expected),
+            (None, _) => {
+                let mut buckets = Buckets::default();
+                buckets.grow(room)?;
+                self.entries().try_for_each(|(word, id)| buckets.insert(word, id).map(drop))?;
+                Words::Hashed(buckets)
+            }
+        };
         Ok(())
     }
 }
 
-#[inline(always)]
-fn suits_dense(word: u64, id: i64, len: usize) -> bool {
-    word < len as u64 && i32::try_from(id).is_ok_and(|id| id != HOLE)
+#[derive(Clone)]
+struct Dense<C> {
+    cells: Vec<C>,
+    len: usize,
+}
+
+impl<C: Copy + Default + Into<Code> + TryFrom<Code>> Dense<C> {
+    /// Every entry must have a cell, and a code that fits it.
+    fn new(cells: usize, entries: impl Iterator<Item = (u64, i64)>) -> Result<Self, RemapError> {
+        let mut dense = Dense { cells: filled(C::default(), cells)?, len: 0 };
+        entries.for_each(|(word, id)| _ = dense.insert(word, id));
+        Ok(dense)
+    }
+
+    #[inline(always)]
+    fn code(&self, key: i128) -> Code {
+        let cell = usize::try_from(key).ok().and_then(|key| self.cells.get(key));
+        cell.map_or(NO_CODE, |&cell| cell.into())
+    }
+
+    fn codes<K: Key<Via>, Via>(&self, keys: &[K], codes: &mut [Code]) {
+        for (code, key) in codes.iter_mut().zip(keys) {
+            *code = self.code(integer(key));
+        }
+    }
+
+    /// Gives the id that the word had, or `None` if the entry does not suit this array.
+    #[inline(always)]
+    fn insert(&mut self, word: u64, id: i64) -> Option<Option<i64>> {
+        let previous = self.replace(word, C::try_from(encode(id)?).ok()?)?;
+        self.len += usize::from(previous.is_none());
+        Some(previous)
+    }
+
+    fn remove(&mut self, word: u64) -> Option<i64> {
+        let id = self.replace(word, C::default())??;
+        self.len -= 1;
+        Some(id)
+    }
+
+    #[inline(always)]
+    fn replace(&mut self, word: u64, cell: C) -> Option<Option<i64>> {
+        let code = mem::replace(self.cells.get_mut(usize::try_from(word).ok()?)?, cell).into();
+        Some((code != NO_CODE).then(|| decode(code)))
+    }
+
+    fn entries(&self) -> impl Iterator<Item = (u64, i64)> {
+        let codes = (0..).zip(&self.cells).map(|(word, &cell)| (word, cell.into()));
+        codes.filter(|&(_, code)| code != NO_CODE).map(|(word, code)| (word, decode(code)))
+    }
 }

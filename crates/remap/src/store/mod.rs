@@ -1,10 +1,11 @@
 //! Where a table's entries live.
 //!
-//! Nearly all are in a flat array that a block of keys can search without a branch. The few that
-//! do not suit it, such as long text, spill into an ordinary hash map.
+//! Nearly all are in a flat array, as a 32-bit code that a block of keys finds without a branch.
+//! The few that do not suit it, such as long text, spill into an ordinary hash map.
 
+mod buckets;
+pub(crate) mod code;
 mod integers;
-mod slots;
 mod text;
 
 use std::collections::HashMap;
@@ -14,16 +15,11 @@ use foldhash::fast::RandomState;
 use tensorfeed_core_tensor::Scalar;
 use tensorfeed_core_tensor::kernel::prefer_huge_pages;
 
+use self::code::{Code, NO_CODE, decode};
 use self::integers::Integers;
 use self::text::Texts;
 use crate::key::KeyRef;
 use crate::{Key, KeyKind, RemapError};
-
-/// The keys that are looked up together. A byte indexes them.
-pub(crate) const BLOCK: usize = 256;
-
-/// Stands for "not in the array". An entry that really has this id spills.
-pub(crate) const ABSENT: i64 = i64::MIN;
 
 pub(crate) type Map<K, V = i64> = HashMap<K, V, RandomState>;
 
@@ -71,33 +67,53 @@ impl Store {
 
     #[inline(always)]
     pub(crate) fn get(&self, key: KeyRef<'_>) -> Option<i64> {
+        match self.code(key) {
+            NO_CODE => self.get_spilled(key),
+            code => Some(decode(code)),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn code(&self, key: KeyRef<'_>) -> Code {
         match (self, key) {
-            (Store::Text(texts), KeyRef::Text(text)) => texts.get(text),
-            (Store::Integer(integers), KeyRef::Integer(integer)) => integers.get(integer),
-            _ => None,
+            (Store::Text(texts), KeyRef::Text(text)) => texts.code(text),
+            (Store::Integer(integers), KeyRef::Integer(integer)) => integers.code(integer),
+            _ => NO_CODE,
         }
     }
 
-    /// Gives each of at most [`BLOCK`] keys its id, or [`ABSENT`] if it is spilled or missing.
-    #[inline]
-    pub(crate) fn get_block<K: Key<Via>, Via>(&self, keys: &[K], ids: &mut [i64; BLOCK]) {
+    /// One lookup takes about as long as moving this many bytes.
+    pub(crate) fn bytes_per_lookup(&self) -> usize {
         match self {
-            Store::Text(texts) => texts.get_block(keys, ids),
-            Store::Integer(integers) => integers.get_block(keys, ids),
+            Store::Text(_) => 128,
+            Store::Integer(integers) if integers.is_hashed() => 64,
+            Store::Integer(_) => 24,
         }
     }
 
+    /// The code of each key. The slices have one length.
     #[inline]
+    pub(crate) fn codes<K: Key<Via>, Via>(&self, keys: &[K], codes: &mut [Code]) {
+        match self {
+            // The conditions keep a search from being compiled for keys that can never match.
+            Store::Text(texts) if const { K::MAY_BE_TEXT } => texts.codes(keys, codes),
+            Store::Integer(integers) if const { K::MAY_BE_INTEGER } => integers.codes(keys, codes),
+            _ => codes.fill(NO_CODE),
+        }
+    }
+
+    /// The id of a key that has no code.
+    #[inline(always)]
     pub(crate) fn get_spilled(&self, key: KeyRef<'_>) -> Option<i64> {
         match (self, key) {
-            (Store::Text(texts), KeyRef::Text(text)) => texts.spill.get(text).copied(),
-            (Store::Integer(integers), KeyRef::Integer(key)) => integers.spill.get(&key).copied(),
+            (Store::Text(texts), KeyRef::Text(text)) => texts.get_spilled(text),
+            (Store::Integer(integers), KeyRef::Integer(integer)) => integers.get_spilled(integer),
             _ => None,
         }
     }
 
     /// Gives the id that the key had. `expected` is how many entries there will likely be.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn insert(
         &mut self,
         key: KeyRef<'_>,

@@ -1,10 +1,13 @@
-//! Text keys. One of up to 15 bytes is held in its slot, and compared as two integers.
+//! Text keys. One of up to 15 bytes is held in its bucket, and compared as two integers.
 
 use std::hash::{Hash, Hasher};
 use std::hint::select_unpredictable;
 
-use super::slots::Slots;
-use super::{ABSENT, BLOCK, Map, try_insert};
+use tensorfeed_core_tensor::kernel::fearless_simd::Simd;
+
+use super::buckets::{Buckets, Word, equal_lanes};
+use super::code::{Code, NO_CODE};
+use super::{Map, try_insert};
 use crate::key::KeyRef;
 use crate::{Key, RemapError};
 
@@ -21,20 +24,26 @@ struct Short {
 }
 
 impl Short {
-    /// Means nothing for text over [`MAX_SHORT`].
+    /// Stands for all long text, and is never stored.
+    const LONG: Self = Short { head: 0, tail: MAX_SHORT as u64 + 1 };
+
     #[inline(always)]
     fn new(text: &str) -> Self {
         let (bytes, len) = (text.as_bytes(), text.len());
-        let long: &[u8] = select_unpredictable(len >= 4, bytes, &[0; 4]);
-        let [a, b, c, d] = group_starts(long.len()).map(|start| {
-            let group = long.get(start..).and_then(<[u8]>::first_chunk);
-            u64::from(group.map_or(0, |group| u32::from_le_bytes(*group)))
-        });
-        let tiny: &[u8] = select_unpredictable(len >= 1, bytes, &[0]);
-        let byte = |at: usize| u64::from(tiny.get(at).copied().unwrap_or(0));
-        let three = byte(0) | byte(tiny.len() / 2) << 8 | byte(tiny.len().wrapping_sub(1)) << 16;
+        if !(1..=MAX_SHORT).contains(&len) {
+            cold();
+            return if len == 0 { Self::default() } else { Self::LONG };
+        }
+        let three = [bytes[0], bytes[len / 2], bytes[len - 1]].map(u64::from);
+        let four: &[u8] = select_unpredictable(len >= 4, bytes, &[0; 4]);
+        let (front, back) = (&four[..four.len() - step(len)], &four[step(len)..]);
+        let [a, b, c, d] = [first(four), first(back), last(front), last(four)];
         Short {
-            head: select_unpredictable(len >= 4, a | b << 32, three),
+            head: select_unpredictable(
+                len >= 4,
+                a | b << 32,
+                three[0] | three[1] << 8 | three[2] << 16,
+            ),
             tail: (c & !0xff) | d << 32 | len as u64,
         }
     }
@@ -44,10 +53,9 @@ impl Short {
         let len = usize::from(tail[0]);
         let mut bytes = vec![0; len];
         if len >= 4 {
-            // Backwards, so that the length is overwritten by the byte that it stands in for.
-            let [a, b, c, d] = group_starts(len);
-            let groups = [(c, &tail[..4]), (d, &tail[4..]), (b, &head[4..]), (a, &head[..4])];
-            for (start, group) in groups {
+            // The group that holds the length goes first, for the others to overwrite that byte.
+            let (c, d) = ((len - 4 - step(len), &tail[..4]), (len - 4, &tail[4..]));
+            for (start, group) in [c, d, (0, &head[..4]), (step(len), &head[4..])] {
                 bytes[start..start + 4].copy_from_slice(group);
             }
         } else if len > 0 {
@@ -57,12 +65,28 @@ impl Short {
     }
 }
 
+/// Marks the branch that calls it as rare.
+#[cold]
 #[inline(always)]
-fn group_starts(len: usize) -> [usize; 4] {
-    let (step, last) = ((len & 8) / 2, len.wrapping_sub(4));
-    [0, step, last.wrapping_sub(step), last]
+fn cold() {}
+
+/// How far the two inner groups lie from the ends.
+#[inline(always)]
+fn step(len: usize) -> usize {
+    (len & 8) / 2
 }
 
+#[inline(always)]
+fn first(bytes: &[u8]) -> u64 {
+    u32::from_le_bytes(*bytes.first_chunk().expect("a group has four bytes")).into()
+}
+
+#[inline(always)]
+fn last(bytes: &[u8]) -> u64 {
+    first(&bytes[bytes.len() - 4..])
+}
+
+/// The derived one would branch.
 impl PartialEq for Short {
     #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
@@ -73,44 +97,75 @@ impl PartialEq for Short {
 impl Hash for Short {
     #[inline(always)]
     fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u128(u128::from(self.head) | u128::from(self.tail) << 64);
+        (self.head, self.tail).hash(state);
+    }
+}
+
+impl Word for Short {
+    /// Three heads, and then their tails.
+    type Row = [u64; 6];
+
+    #[inline(always)]
+    fn halves(self) -> [u64; 2] {
+        [self.head, self.tail]
+    }
+
+    #[inline(always)]
+    fn read(row: &Self::Row, at: usize) -> Self {
+        Short { head: row[at], tail: row[at + 3] }
+    }
+
+    #[inline(always)]
+    fn write(self, row: &mut Self::Row, at: usize) {
+        (row[at], row[at + 3]) = (self.head, self.tail);
+    }
+
+    #[inline(always)]
+    fn matches<S: Simd>(self, simd: S, row: &Self::Row) -> u64 {
+        equal_lanes(simd, &row[..4], self.head) & equal_lanes(simd, &row[2..], self.tail) >> 1
     }
 }
 
 #[derive(Clone, Default)]
 pub(crate) struct Texts {
-    slots: Slots<Short>,
-    pub(super) spill: Map<Box<str>>,
+    short: Buckets<Short, 4>,
+    long: Map<Box<str>>,
 }
 
 impl Texts {
     #[inline]
     pub(super) fn len(&self) -> usize {
-        self.slots.len() + self.spill.len()
+        self.short.len() + self.long.len()
     }
 
     #[inline(always)]
-    pub(super) fn get(&self, text: &str) -> Option<i64> {
-        if text.len() <= MAX_SHORT
-            && let Some(id) = self.slots.get(Short::new(text))
-        {
-            return Some(id);
-        }
-        self.spill.get(text).copied()
+    pub(super) fn code(&self, text: &str) -> Code {
+        if text.len() > MAX_SHORT { NO_CODE } else { self.short.code(Short::new(text)) }
     }
 
-    pub(super) fn get_block<K: Key<Via>, Via>(&self, keys: &[K], ids: &mut [i64; BLOCK]) {
-        self.slots.get_block(
+    #[inline(never)]
+    pub(super) fn codes<K: Key<Via>, Via>(&self, keys: &[K], codes: &mut [Code]) {
+        self.short.codes(
             keys,
             #[inline(always)]
             |key| match key.as_key() {
-                KeyRef::Text(text) => (Short::new(text), text.len() <= MAX_SHORT),
-                _ => (Short::default(), false),
+                KeyRef::Text(text) => Short::new(text),
+                _ => Short::LONG,
             },
-            ids,
+            codes,
         );
     }
 
+    #[inline]
+    pub(super) fn get_spilled(&self, text: &str) -> Option<i64> {
+        if text.len() > MAX_SHORT {
+            self.long.get(text).copied()
+        } else {
+            self.short.get_spilled(Short::new(text))
+        }
+    }
+
+    #[inline]
     pub(super) fn insert(
         &mut self,
         text: &str,
@@ -118,25 +173,28 @@ impl Texts {
         expected: usize,
     ) -> Result<Option<i64>, RemapError> {
         if text.len() > MAX_SHORT {
-            return try_insert(&mut self.spill, text.into(), id);
+            if self.long.len() == self.long.capacity() && self.long.len() > self.short.len() {
+                // Most keys are long. It is only a guess, so a refusal is no error.
+                _ = self.long.try_reserve(expected.saturating_sub(self.len()));
+            }
+            return try_insert(&mut self.long, text.into(), id);
         }
-        if id == ABSENT {
-            let spilled = try_insert(&mut self.spill, text.into(), id)?;
-            return Ok(spilled.or(self.slots.remove(Short::new(text))));
+        if self.short.is_full() {
+            self.short.grow(expected.saturating_sub(self.long.len()))?;
         }
-        if self.slots.is_full() {
-            self.slots.grow(expected.saturating_sub(self.spill.len()))?;
-        }
-        Ok(self.slots.insert(Short::new(text), id).or_else(|| self.spill.remove(text)))
+        self.short.insert(Short::new(text), id)
     }
 
     pub(super) fn remove(&mut self, text: &str) -> Option<i64> {
-        let short = (text.len() <= MAX_SHORT).then(|| Short::new(text));
-        short.and_then(|short| self.slots.remove(short)).or_else(|| self.spill.remove(text))
+        if text.len() > MAX_SHORT {
+            self.long.remove(text)
+        } else {
+            self.short.remove(Short::new(text))
+        }
     }
 
     pub(super) fn entries(&self) -> impl Iterator<Item = (String, i64)> {
-        let spilled = self.spill.iter().map(|(text, &id)| (text.to_string(), id));
-        self.slots.entries().map(|(short, id)| (short.to_text(), id)).chain(spilled)
+        let long = self.long.iter().map(|(text, &id)| (text.to_string(), id));
+        self.short.entries().map(|(short, id)| (short.to_text(), id)).chain(long)
     }
 }

@@ -8,7 +8,7 @@ use crate::assert_refused;
 fn keys_are_looked_up_changed_and_counted() {
     let mut table = AnyTable::from_pairs([(('a', true), 1), (('b', false), -2)]).unwrap();
     assert_eq!(table.insert(('a', true), 3).unwrap(), Some(1));
-    assert_eq!(table.remap(&[('b', false), ('a', true)]).unwrap(), [-2, 3]);
+    assert_eq!(table.remap([('b', false), ('a', true)].iter()).unwrap(), [-2, 3]);
     assert_eq!(table.remove(&('b', false)), Some(-2));
 
     let mut ids: Vec<i8> = Vec::new();

@@ -10,7 +10,7 @@ use tensorfeed_remap::{KeyKind, RemapError, RemapOptions, Table};
 use crate::assert_refused;
 
 /// On both sides of the sizes at which blocks and threads start.
-const LENGTHS: [usize; 10] = [1, 47, 48, 64, 65, 255, 256, 257, 65_535, 70_001];
+const LENGTHS: [usize; 10] = [1, 33, 127, 128, 129, 2047, 2048, 2049, 2113, 90_001];
 
 fn animals() -> Table {
     Table::from_keys(["ant", "bee", "cat"]).unwrap()
@@ -30,14 +30,14 @@ fn text_of_any_type() {
 #[test]
 fn integers_match_by_value() {
     let mut table = Table::from_pairs([(u64::MAX, 1), (255, 2)]).unwrap().default_id(0);
-    for len in [1, 100] {
+    for len in [1, 200] {
         assert_eq!(table.remap(&vec![-1_i64; len]).unwrap(), vec![0; len]);
         assert_eq!(table.remap(&vec![-1_i8; len]).unwrap(), vec![0; len]);
         assert_eq!(table.remap(&vec![255_u8; len]).unwrap(), vec![2; len]);
         assert_eq!(table.remap(&vec![u64::MAX; len]).unwrap(), vec![1; len]);
     }
     table.insert(-1_i16, 3).unwrap();
-    assert_eq!(table.remap(&[-1_isize; 100]).unwrap(), [3; 100]);
+    assert_eq!(table.remap(&[-1_isize; 200]).unwrap(), [3; 200]);
 }
 
 #[test]
@@ -72,6 +72,21 @@ fn the_first_fault_is_named_and_the_output_is_empty() {
 }
 
 #[test]
+fn ids_at_the_ends_of_each_dtype() {
+    let powers = [0, 7, 8, 15, 16, 31, 32, 63].map(|bits| 1_i128 << bits);
+    let around = |power: i128| {
+        [-257, -256, -1, 0].into_iter().flat_map(move |d| [power + d, -power - d - 1])
+    };
+    for id in powers.into_iter().flat_map(around).filter_map(|id| i64::try_from(id).ok()) {
+        let table = Table::from_pairs([(3, id)]).unwrap();
+        for dtype in DType::ALL.into_iter().filter(|dtype| dtype.is_integer()) {
+            let expected = Tensor::from(vec![id]).cast(dtype).ok();
+            assert_eq!(table.remap_tensor(&[3], dtype).ok(), expected, "{id} as {dtype}");
+        }
+    }
+}
+
+#[test]
 fn an_output_keeps_its_memory() {
     let (table, mut ids, mut tensor) = (animals(), Vec::<u16>::new(), Tensor::default());
     let keys = vec![String::from("cat"); 500];
@@ -90,7 +105,7 @@ fn keys_of_the_wrong_kind_are_not_misses() {
     let mut table = animals().default_id(0);
     let message = "the table has text keys, found integer keys";
     assert_refused(table.remap(&[1]), message);
-    assert_refused(table.remap(&[1; 100]), message);
+    assert_refused(table.remap(&[1; 200]), message);
     assert_refused(table.remap_tensor(&[1; 0], DType::I64), message);
     assert_refused(table.insert(1, 1), message);
     assert_refused(Table::from_keys([Scalar::from("a"), Scalar::from(1)]), message);
@@ -107,7 +122,7 @@ fn keys_of_the_wrong_kind_are_not_misses() {
 fn an_empty_table_takes_either_kind() {
     let mut table = Table::from_keys(["a"]).unwrap().default_id(4);
     table.remove("a");
-    assert_eq!(table.remap(&[1; 99]).unwrap(), table.remap(&["a"; 99]).unwrap());
+    assert_eq!(table.remap(&[1; 200]).unwrap(), table.remap(&["a"; 200]).unwrap());
     table.insert(1, 2).unwrap();
     assert_eq!(table.kind(), Some(KeyKind::Integer));
 }

@@ -37,7 +37,7 @@ fn compare<K: Ord + Clone>(changes: Vec<(K, Option<i64>)>, others: Vec<K>, wrap:
 }
 
 fn id() -> impl Strategy<Value = Option<i64>> {
-    let ends = vec![i64::MIN, i64::MAX, i32::MIN.into(), i32::MAX.into(), 1 << 31];
+    let ends = vec![i64::MIN, i64::MAX, -256, -255, 1 << 16, (1 << 32) - 257, (1 << 32) - 256];
     proptest::option::weighted(0.7, prop_oneof![9 => -9..999_i64, 1 => prop::sample::select(ends)])
 }
 
@@ -64,6 +64,14 @@ proptest! {
     #[test]
     fn small_integers(
         changes in vec((0..3000_i128, proptest::option::weighted(0.8, -9..999_i64)), 0..700),
+        others in vec(integer(), 0..200),
+    ) {
+        compare(changes, others, Scalar::Int);
+    }
+
+    #[test]
+    fn small_integers_with_large_ids(
+        changes in vec((0..900_i128, proptest::option::weighted(0.8, 0..66_000_i64)), 0..400),
         others in vec(integer(), 0..200),
     ) {
         compare(changes, others, Scalar::Int);
