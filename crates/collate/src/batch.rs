@@ -4,8 +4,9 @@ use std::fmt;
 
 use tensorfeed_core_tensor::{AsSample, AsTensor, Sample, Tensor, Value};
 
-use crate::padding::{check_size, split};
+use crate::columns::same_key;
 use crate::slot::{Form, Slot};
+use crate::views::{check_size, split};
 use crate::{CollateCause, CollateError, Padded};
 
 /// The fields of collated samples, in the first sample's key order and then the derived ones.
@@ -85,7 +86,7 @@ impl Batch {
 
     /// The field with a key.
     pub fn get(&self, key: &str) -> Option<Field<'_>> {
-        self.slots().iter().find(|slot| slot.key == key).map(Slot::field)
+        self.slots().iter().find(|slot| same_key(&slot.key, key)).map(Slot::field)
     }
 
     /// A field's data.
@@ -191,7 +192,7 @@ impl Batch {
     }
 
     fn slot(&self, key: &str) -> Result<&Slot, CollateError> {
-        let slot = self.slots().iter().find(|slot| slot.key == key);
+        let slot = self.slots().iter().find(|slot| same_key(&slot.key, key));
         slot.ok_or_else(|| CollateError::unknown_key(key, self.keys()))
     }
 
@@ -203,7 +204,7 @@ impl Batch {
     pub(crate) fn arrange<'k>(&mut self, keys: impl Iterator<Item = &'k str>) -> &mut [Slot] {
         let mut count = 0;
         for key in keys {
-            let known = self.slots[count..].iter().position(|slot| slot.key == key);
+            let known = self.slots[count..].iter().position(|slot| same_key(&slot.key, key));
             let place = known.map_or(self.slots.len(), |offset| count + offset);
             if known.is_none() {
                 self.slots.push(Slot::default());

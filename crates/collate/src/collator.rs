@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use std::{fmt, mem};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-use tensorfeed_core_tensor::{AsSample, Sample, Value};
+use tensorfeed_core_tensor::{AsSample, Value};
 use tensorfeed_validate::{Signature, TensorSpec};
 
 use crate::columns::{Column, Columns, Values};
@@ -119,7 +119,7 @@ impl Collator {
         &mut self,
         samples: impl IntoIterator<Item = &'a (impl AsSample + ?Sized + 'a)>,
     ) -> Result<&Batch, CollateError> {
-        let columns = gather(samples)?;
+        let columns = Columns::gather(samples.into_iter())?;
         let mut batch = mem::take(&mut self.batch);
         let filled = self.fill(&columns, &mut batch);
         self.batch = batch;
@@ -148,7 +148,7 @@ impl Collator {
         out: &mut Batch,
     ) -> Result<(), CollateError> {
         out.set_len(0);
-        self.fill(&gather(samples)?, out)
+        self.fill(&Columns::gather(samples.into_iter())?, out)
     }
 
     fn fill(&self, columns: &Columns<'_>, batch: &mut Batch) -> Result<(), CollateError> {
@@ -238,19 +238,6 @@ impl Collator {
         };
         Ok(Leader { key, rule: self.rule_for(key), rows, widths })
     }
-}
-
-#[inline]
-fn gather<'a>(
-    samples: impl IntoIterator<Item = &'a (impl AsSample + ?Sized + 'a)>,
-) -> Result<Columns<'a>, CollateError> {
-    let samples = samples.into_iter();
-    let (mut columns, mut fields) = (Columns::new(samples.size_hint().0), Sample::new());
-    for sample in samples {
-        sample.add_fields(&mut fields);
-        columns.add(&mut fields)?;
-    }
-    Ok(columns)
 }
 
 /// The clone has the rules and functions, and memory of its own.

@@ -1,10 +1,15 @@
 //! Samples, turned into one column of values for each key.
 
-use std::mem;
-
-use tensorfeed_core_tensor::{Sample, Tensor, TensorError, Value};
+use tensorfeed_core_tensor::{AsSample, Sample, Tensor, Value};
 
 use crate::{CollateCause, CollateError};
+
+/// `==`, with no call of `memcmp` for a struct's keys, which have one address, or for the empty key,
+/// whose dangling address costs some processors 100 ns there.
+#[inline]
+pub(crate) fn same_key(a: &str, b: &str) -> bool {
+    a.len() == b.len() && (a.is_empty() || a.as_ptr() == b.as_ptr() || a == b)
+}
 
 /// Every sample's value for one key.
 pub(crate) struct Column<'a> {
@@ -27,16 +32,21 @@ impl<'a> Values<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, value: Value<'a>) {
-        match (&mut *self, value) {
+        match (self, value) {
             (Values::Tensors(tensors), Value::Tensor(tensor)) => tensors.push(tensor),
             (Values::Mixed(values), value) => values.push(value),
-            (Values::Tensors(tensors), value) => {
-                let mut values = Vec::with_capacity(tensors.capacity());
-                values.extend(mem::take(tensors).into_iter().map(Value::Tensor).chain([value]));
-                *self = Values::Mixed(values);
-            }
+            (this, value) => this.mix_in(value),
+        }
+    }
+
+    #[cold]
+    fn mix_in(&mut self, value: Value<'a>) {
+        if let Values::Tensors(tensors) = self {
+            let mut values = Vec::with_capacity(tensors.capacity());
+            values.extend(tensors.drain(..).map(Value::Tensor).chain([value]));
+            *self = Values::Mixed(values);
         }
     }
 
@@ -69,46 +79,52 @@ pub(crate) struct Columns<'a> {
 }
 
 impl<'a> Columns<'a> {
-    pub(crate) fn new(expected_samples: usize) -> Self {
-        // An iterator's hint is not to be trusted with memory.
-        const MAX_ROOM: usize = 1 << 12;
-        Columns { columns: Vec::new(), samples: 0, room: expected_samples.min(MAX_ROOM) }
+    #[inline]
+    pub(crate) fn gather(
+        samples: impl Iterator<Item = &'a (impl AsSample + ?Sized + 'a)>,
+    ) -> Result<Self, CollateError> {
+        // An iterator's hint is not to be trusted with much memory.
+        const MAX_ROOM: usize = 1 << 16;
+        let room = samples.size_hint().0.min(MAX_ROOM);
+        let mut columns = Columns { columns: Vec::new(), samples: 0, room };
+        let mut fields = Sample::new();
+        for sample in samples {
+            sample.add_fields(&mut fields);
+            columns.add(&mut fields)?;
+        }
+        Ok(columns)
     }
 
     /// Moves a sample's values to their columns.
     #[inline]
-    pub(crate) fn add(&mut self, sample: &mut Sample<'a>) -> Result<(), CollateError> {
-        let (number, keys) = (self.samples, sample.len());
-        for (place, (key, value)) in sample.drain().enumerate() {
-            self.push(place, key, value).map_err(|error| error.at_sample(number).in_field(key))?;
+    fn add(&mut self, fields: &mut Sample<'a>) -> Result<(), CollateError> {
+        let (sample, count) = (self.samples, fields.len());
+        let fail = |key, cause: CollateError| cause.at_sample(sample).in_field(key);
+        for (place, (key, value)) in fields.drain().enumerate() {
+            let values = self.column(place, key).map_err(|cause| fail(key, cause))?;
+            match value {
+                Ok(value) => values.push(value),
+                Err(cause) => return Err(fail(key, (*cause).into())),
+            }
         }
-        if keys < self.columns.len()
-            && let Some(column) = self.columns.iter().find(|column| column.values.len() == number)
+        if count < self.columns.len()
+            && let Some(lacking) = self.columns.iter().find(|it| it.values.len() == sample)
         {
-            return Err(CollateError::at(number, CollateCause::MissingKey).in_field(column.key));
+            return Err(fail(lacking.key, CollateCause::MissingKey.into()));
         }
         self.samples += 1;
         Ok(())
     }
 
-    #[inline]
-    fn push(
-        &mut self,
-        place: usize,
-        key: &'a str,
-        value: Result<Value<'a>, Box<TensorError>>,
-    ) -> Result<(), CollateError> {
-        // Samples of one type have their keys in one order, and mostly at one address.
+    /// The column that is waiting for a key's value. Samples of one type have it at one `place`.
+    #[inline(always)]
+    fn column(&mut self, place: usize, key: &'a str) -> Result<&mut Values<'a>, CollateError> {
         let place = match self.columns.get(place) {
-            Some(column) if std::ptr::eq(column.key, key) || column.key == key => place,
+            Some(column) if same_key(column.key, key) => place,
             _ => self.place_of(key)?,
         };
         let values = &mut self.columns[place].values;
-        if values.len() > self.samples {
-            return Err(CollateCause::RepeatedKey.into());
-        }
-        values.push(value.map_err(|cause| *cause)?);
-        Ok(())
+        if values.len() > self.samples { Err(CollateCause::RepeatedKey.into()) } else { Ok(values) }
     }
 
     fn place_of(&mut self, key: &'a str) -> Result<usize, CollateError> {
@@ -124,7 +140,7 @@ impl<'a> Columns<'a> {
     }
 
     pub(crate) fn position(&self, key: &str) -> Option<usize> {
-        self.keys().position(|known| known == key)
+        self.keys().position(|known| same_key(known, key))
     }
 
     /// The place of a key that a rule or a derived field names.

@@ -7,6 +7,7 @@ use serde::de::{Error, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use tensorfeed_validate::{Port, Signature, TensorSpec};
 
+use crate::columns::same_key;
 use crate::settings::Kind;
 use crate::{CollateCause, CollateError, Derived, Rule};
 
@@ -68,7 +69,7 @@ impl<T> Keyed<T> {
     }
 
     pub(crate) fn get(&self, key: &str) -> Option<&T> {
-        self.iter().find_map(|(known, value)| (known == key).then_some(value))
+        self.iter().find_map(|(known, value)| same_key(known, key).then_some(value))
     }
 
     pub(crate) fn set(&mut self, key: String, value: T) {

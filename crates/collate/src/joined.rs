@@ -1,17 +1,18 @@
 //! Sequences end to end: flat, or packed into rows of one width.
 
-use std::mem;
 use std::ops::Deref;
+use std::{fmt, mem};
 
-use tensorfeed_core_tensor::ndarray::{ArrayD, aview0};
+use tensorfeed_core_tensor::ndarray::ArrayD;
 use tensorfeed_core_tensor::{
-    AsTensor, DType, Element, Number, RowError, Scalar, Tensor, TensorError, element_count,
-    resolve_axis, with_dtype,
+    AsTensor, CastMode, DType, Dims, Element, Number, RowError, Scalar, Tensor, TensorError,
+    element_count, resolve_axis, with_dtype, with_number,
 };
 
-use crate::lines::new_array;
+use crate::lines::{new_array, not_text};
 use crate::padded::tensors;
 use crate::stacker::{check_shapes, common_dtype};
+use crate::views::steps;
 use crate::{CollateCause, CollateError, Segments};
 
 /// The label that a loss leaves out, in PyTorch and Hugging Face's libraries.
@@ -19,10 +20,12 @@ pub const IGNORED_LABEL: i64 = -100;
 
 /// Sequences end to end on their first axis, as a [`Tensor`] or an ndarray, with the [`Segments`]
 /// that tell their offsets, positions and masks.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone)]
 pub struct Joined<D = Tensor<'static>> {
     data: D,
     segments: Segments,
+    /// The padding of the emptiest packed row, kept for its memory.
+    gap: Tensor<'static>,
 }
 
 /// Joins sequences into one flat array of `T`, with no padding.
@@ -106,7 +109,7 @@ impl Joined {
     ) -> Result<Joined<ArrayD<T>>, CollateError> {
         let mut out = Joined::default();
         write(&mut out)?;
-        Ok(Joined { data: out.data.into_array()?, segments: out.segments })
+        Ok(Joined { data: out.data.into_array()?, segments: out.segments, gap: Tensor::default() })
     }
 
     fn clear(&mut self) {
@@ -163,86 +166,80 @@ impl Joined {
         }
         let mut shape = segments.shape();
         shape.extend_from_slice(&sequences[0].shape()[1..]);
-        let filler = Filler { value, dtype, replaces_first: false };
-        filler.join(sequences, segments, &shape, &mut self.data)
-    }
-}
-
-/// What goes between sequences, and where.
-#[derive(Clone, Copy)]
-struct Filler<'v> {
-    value: &'v Scalar,
-    dtype: DType,
-    /// Whether it also takes the place of each sequence's first element.
-    replaces_first: bool,
-}
-
-impl Filler<'_> {
-    /// Joins the sequences into a tensor of `shape`, and fills what each row leaves over.
-    fn join(
-        self,
-        sequences: Vec<Tensor<'_>>,
-        segments: &Segments,
-        shape: &[usize],
-        out: &mut Tensor<'static>,
-    ) -> Result<(), CollateError> {
-        element_count(shape)?;
-        let row_shape = &shape[segments.shape().len() - 1..];
-        with_dtype!(self.dtype, T => {
-            let value = [self.value.to::<T>()?];
-            let one = aview0(&value[0]);
-            let row = one.broadcast(row_shape).expect("one value fills any shape that fits");
-            self.join_pieces(sequences, segments, &(&value).into(), &row.into(), out)?;
-        });
-        *out = mem::take(out).reshape(shape)?;
+        element_count(&shape)?;
+        let longest_gap = (0..segments.rows()).map(|row| segments.gap(row)).max().unwrap_or(0);
+        with_dtype!(dtype, T => write_gap(value.to::<T>()?, longest_gap, &shape[1..], &mut self.gap))?;
+        join_rows(sequences, &self.gap, segments, &mut self.data)?;
+        self.data = mem::take(&mut self.data).reshape(&shape)?;
         Ok(())
     }
-
-    fn join_pieces(
-        self,
-        sequences: Vec<Tensor<'_>>,
-        segments: &Segments,
-        one: &Tensor<'_>,
-        whole_row: &Tensor<'_>,
-        out: &mut Tensor<'static>,
-    ) -> Result<(), CollateError> {
-        let (mut pieces, mut samples) = (Vec::new(), Vec::new());
-        let mut sequences = sequences.into_iter().enumerate();
-        for (row, ends) in segments.row_starts.windows(2).enumerate() {
-            for (sample, sequence) in sequences.by_ref().take(ends[1] - ends[0]) {
-                match sequence.shape()[0] {
-                    length @ 1.. if self.replaces_first => {
-                        pieces.extend([one.borrowed(), sequence.narrow(0, 1..length)?]);
-                    }
-                    _ => pieces.push(sequence),
-                }
-                samples.resize(pieces.len(), sample);
-            }
-            if segments.gap(row) > 0 {
-                pieces.push(whole_row.borrowed().narrow(0, 0..segments.gap(row))?);
-            }
-        }
-        Tensor::join_into(&pieces, self.dtype, out).map_err(|RowError { row, mut cause }| {
-            if let TensorError::Inexact { index, .. } = &mut cause {
-                index[0] += usize::from(self.replaces_first);
-            }
-            RowError { row: row.and_then(|piece| samples.get(piece).copied()), cause }.into()
-        })
-    }
 }
 
+/// Writes `steps` of padding, with room for a whole row: a later batch may be smaller and emptier.
+fn write_gap<T: Element>(
+    value: T,
+    steps: usize,
+    row: &[usize],
+    out: &mut Tensor<'static>,
+) -> Result<(), TensorError> {
+    let (mut values, mut shape) = (mem::take(out).into_vec().unwrap_or_default(), Dims::from(row));
+    values.clear();
+    if values.try_reserve_exact(element_count(row)?).is_err() {
+        return Err(TensorError::Allocation { dtype: T::DTYPE, shape: row.to_vec() });
+    }
+    shape[0] = steps;
+    values.resize(element_count(&shape)?, value);
+    *out = Tensor::new(&shape, values)?;
+    Ok(())
+}
+
+/// Joins the sequences, with as much of `gap` after each row as fills it.
+fn join_rows(
+    sequences: Vec<Tensor<'_>>,
+    gap: &Tensor<'_>,
+    segments: &Segments,
+    out: &mut Tensor<'static>,
+) -> Result<(), CollateError> {
+    let mut pieces = Vec::with_capacity(sequences.len() + segments.rows());
+    let mut sequences = sequences.into_iter();
+    let gaps = steps(gap.borrowed(), 1, (0..segments.rows()).map(|row| 0..segments.gap(row)))?;
+    for (ends, gap) in segments.row_starts.windows(2).zip(gaps) {
+        pieces.extend(sequences.by_ref().take(ends[1] - ends[0]));
+        pieces.push(gap);
+    }
+    Tensor::join_into(&pieces, gap.dtype(), out).map_err(|RowError { row: piece, cause }| {
+        let gaps = segments.row_starts[1..].iter().enumerate().map(|(row, end)| end + row);
+        let sample = piece.map(|piece| piece - gaps.take_while(|&gap| gap < piece).count());
+        RowError { row: sample, cause }.into()
+    })
+}
+
+/// One cast of all the data is several times faster than one for each sequence, and few cells are
+/// then written again.
 fn write_labels(
     data: &Tensor<'_>,
     segments: &Segments,
     dtype: DType,
     out: &mut Tensor<'static>,
-) -> Result<(), CollateError> {
-    let shape = segments.shape();
-    if data.rank() != shape.len() {
-        return Err(TensorError::Rank { expected: 1, found: data.rank() + 1 - shape.len() }.into());
+) -> Result<(), TensorError> {
+    let (rank, width) = (segments.shape().len(), segments.width());
+    if data.rank() != rank {
+        return Err(TensorError::Rank { expected: 1, found: data.rank() + 1 - rank });
     }
-    let filler = Filler { value: &IGNORED_LABEL.into(), dtype, replaces_first: true };
-    filler.join(segments.unpad(data)?, segments, &shape, out)
+    with_number!(dtype, T => {
+        let ignored = Scalar::from(IGNORED_LABEL).to::<T>()?;
+        data.cast_into(dtype, CastMode::Checked, out)?;
+        let mut labels = mem::take(out).into_vec::<T>()?;
+        for (row, labels) in labels.chunks_mut(width.max(1)).enumerate() {
+            let (offsets, end) = (segments.row_offsets(row), width - segments.gap(row));
+            for first in offsets.iter().map(|offset| offset - offsets[0]).filter(|&at| at < end) {
+                labels[first] = ignored;
+            }
+            labels[end..].fill(ignored);
+        }
+        *out = Tensor::new(data.shape(), labels)?;
+        Ok(())
+    }, str => Err(not_text()))
 }
 
 impl<D> Joined<D> {
@@ -267,8 +264,8 @@ impl<D: AsTensor> Joined<D> {
     /// sequence is predicted from the one before it.
     ///
     /// # Errors
-    /// If the sequences have more than one axis, a label does not fit `T`, or the output cannot be
-    /// allocated.
+    /// If the sequences have more than one axis, `T` does not hold that label and all the data, or
+    /// the output cannot be allocated.
     pub fn labels<T: Number>(&self) -> Result<ArrayD<T>, CollateError> {
         new_array(|dtype, out| self.labels_into(dtype, out))
     }
@@ -278,8 +275,9 @@ impl<D: AsTensor> Joined<D> {
     /// # Errors
     /// As there, or if the dtype is text. `out` is then empty.
     pub fn labels_into(&self, dtype: DType, out: &mut Tensor<'static>) -> Result<(), CollateError> {
-        write_labels(&self.data.as_tensor()?, &self.segments, dtype, out)
-            .inspect_err(|_| out.clear())
+        let data = self.data.as_tensor();
+        let written = data.and_then(|data| write_labels(&data, &self.segments, dtype, out));
+        Ok(written.inspect_err(|_| out.clear())?)
     }
 }
 
@@ -293,7 +291,19 @@ impl<T> Joined<ArrayD<T>> {
 /// No sequences, ready for [`flatten_into`] or [`pack_rows_into`].
 impl Default for Joined {
     fn default() -> Self {
-        Joined { data: Tensor::default(), segments: Segments::default() }
+        Joined { data: Tensor::default(), segments: Segments::default(), gap: Tensor::default() }
+    }
+}
+
+impl<D: PartialEq> PartialEq for Joined<D> {
+    fn eq(&self, other: &Self) -> bool {
+        self.data == other.data && self.segments == other.segments
+    }
+}
+
+impl<D: fmt::Debug> fmt::Debug for Joined<D> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Joined").field(&self.data).field(&self.segments).finish()
     }
 }
 

@@ -20,6 +20,7 @@ mod stacker;
 mod to_arrow;
 #[cfg(feature = "candle")]
 mod to_candle;
+mod views;
 
 pub use batch::{Batch, Field};
 pub use collator::{Collator, collate};

@@ -2,7 +2,9 @@
 
 use tensorfeed_core_tensor::kernel::{Work, Writer, vectorized};
 use tensorfeed_core_tensor::ndarray::ArrayD;
-use tensorfeed_core_tensor::{DType, Number, Scalar, Tensor, TensorError, element_count};
+use tensorfeed_core_tensor::{
+    DType, Number, Scalar, Tensor, TensorError, element_count, with_dtype,
+};
 
 use crate::CollateError;
 
@@ -69,6 +71,23 @@ pub(crate) fn write_each<S: Number, T: Number>(
             })?);
         }
         Ok(())
+    })
+}
+
+/// Writes one value everywhere.
+pub(crate) fn write_constant(
+    value: &Scalar,
+    dtype: DType,
+    shape: &[usize],
+    out: &mut Tensor<'static>,
+) -> Result<(), TensorError> {
+    let work = Work::bytes(element_count(shape)?.saturating_mul(dtype.size()));
+    with_dtype!(dtype, T => {
+        let value = value.to::<T>()?;
+        out.write(shape, work, |range, writer| {
+            writer.fill(&value, range.len());
+            Ok(())
+        })
     })
 }
 

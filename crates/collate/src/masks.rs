@@ -5,7 +5,9 @@ use tensorfeed_core_tensor::{
     DType, Dims, Frame, Number, Scalar, Side, StackAxis, Tensor, TensorError, element_count,
 };
 
-use crate::lines::{check_counting, new_array, write_each, write_lines, write_numbers};
+use crate::lines::{
+    check_counting, new_array, write_constant, write_each, write_lines, write_numbers,
+};
 use crate::padding::RaggedAxis;
 use crate::{CollateError, Padding};
 
@@ -93,9 +95,7 @@ impl Padding {
     ) -> Result<(), CollateError> {
         let mut shape: Dims = self.in_data_order().iter().map(|ragged| ragged.width).collect();
         shape.insert(self.batch_axis(), self.lengths().len());
-        // Nothing, padded with the value.
-        let nothing = Tensor::from_scalars(dtype, &Dims::from_elem(0, shape.len()), &[])?;
-        Ok(Frame::new(dtype, &shape).pad_value(value)?.place_into(&nothing, out)?)
+        Ok(write_constant(value, dtype, &shape, out)?)
     }
 
     fn shares(&self) -> impl ExactSizeIterator<Item = f64> + Clone {

@@ -3,9 +3,10 @@
 use std::iter;
 use std::ops::Range;
 
-use tensorfeed_core_tensor::{AsTensor, Side, Tensor, TensorError, resolve_axis};
+use tensorfeed_core_tensor::{AsTensor, Side, Tensor, resolve_axis};
 
 use crate::settings::bad_setting;
+use crate::views::{check_size, is_plain, split, steps};
 use crate::{CollateCause, CollateError};
 
 /// Where the real elements of a [`Padded`](crate::Padded) tensor lie.
@@ -88,6 +89,13 @@ impl Padding {
     fn split<'t>(&self, tensor: Tensor<'t>) -> Result<Vec<Tensor<'t>>, CollateError> {
         check_size(&tensor, self.batch_axis, self.lengths().len())?;
         self.axes().try_for_each(|ragged| check_size(&tensor, ragged.axis, ragged.width))?;
+        if self.time.axis == 1 && self.others.is_empty() && is_plain(&tensor) {
+            let ranges = self.lengths().iter().enumerate().map(|(sample, &length)| {
+                let start = sample * self.width() + self.span(&self.time, length).start;
+                start..start + length
+            });
+            return Ok(steps(tensor, 2, ranges)?);
+        }
         let inner = |axis: usize| (axis - usize::from(axis > self.batch_axis)) as isize;
         split(tensor, self.lengths().len(), |tensor, sample| {
             let row = tensor.select(self.batch_axis as isize, sample as isize)?;
@@ -157,32 +165,4 @@ pub fn unpad<'t>(
     }
     let time = RaggedAxis { axis, width, lengths: lengths.to_vec() };
     Padding { side, time, ..Padding::default() }.split(tensor)
-}
-
-pub(crate) fn check_size(
-    tensor: &Tensor<'_>,
-    axis: usize,
-    expected: usize,
-) -> Result<(), CollateError> {
-    match tensor.shape()[resolve_axis(axis as isize, tensor.rank())?] {
-        found if found == expected => Ok(()),
-        found => Err(CollateCause::Size { axis, expected, found }.into()),
-    }
-}
-
-/// Gives `part` of a tensor for each sample. The parts of a tensor that was built on the way, from
-/// nested lists for one, cannot borrow it and are copies.
-pub(crate) fn split<'t>(
-    tensor: Tensor<'t>,
-    samples: usize,
-    part: impl for<'p> Fn(Tensor<'p>, usize) -> Result<Tensor<'p>, TensorError>,
-) -> Result<Vec<Tensor<'t>>, CollateError> {
-    let mut parts = Vec::with_capacity(samples);
-    for sample in 0..samples {
-        parts.push(match tensor.is_borrowed() {
-            true => part(tensor.clone(), sample)?,
-            false => part(tensor.borrowed(), sample)?.into_owned()?,
-        });
-    }
-    Ok(parts)
 }

@@ -8,7 +8,7 @@ use tensorfeed_core_tensor::{
 };
 
 use crate::lines::{check_counting, new_array, write_each, write_lines, write_numbers};
-use crate::padding::{check_size, split};
+use crate::views::{check_size, is_plain, split, steps};
 use crate::{CollateCause, CollateError};
 
 /// Where the sequences of a [`Joined`](crate::Joined) tensor lie.
@@ -194,6 +194,11 @@ impl Segments {
         for (axis, &size) in self.shape().iter().enumerate() {
             check_size(&output, axis, size)?;
         }
+        if is_plain(&output) {
+            let start = |row: usize| row * self.width();
+            let ranges = self.spans().map(|(row, at)| start(row) + at.start..start(row) + at.end);
+            return Ok(steps(output, self.shape().len(), ranges)?);
+        }
         let spans = Vec::from_iter(self.spans());
         split(output, spans.len(), |output, sequence| {
             let (row, cells) = spans[sequence].clone();
@@ -224,7 +229,7 @@ impl Segments {
     }
 
     #[inline]
-    fn row_offsets(&self, row: usize) -> &[usize] {
+    pub(crate) fn row_offsets(&self, row: usize) -> &[usize] {
         &self.offsets[self.row_starts[row]..=self.row_starts[row + 1]]
     }
 
@@ -257,19 +262,24 @@ impl Segments {
     ) -> Result<(), TensorError> {
         let (mut shape, width) = (self.shape(), self.width());
         shape.push(width);
-        write_lines(out, &shape, |line, writer| {
-            let (offsets, cell) = (self.row_offsets(line / width), line % width);
-            let next = offsets.partition_point(|&offset| offset - offsets[0] <= cell);
-            let start = offsets[next - 1] - offsets[0];
-            let end = match (offsets.get(next), attention) {
-                (None, _) => start,
-                (Some(end), Attention::Full) => end - offsets[0],
-                (Some(_), Attention::Causal) => cell + 1,
-            };
-            writer.fill(&hidden, start);
-            writer.fill(&seen, end - start);
-            writer.fill(&hidden, width - end);
-        })
+        write_lines(
+            out,
+            &shape,
+            #[inline(always)]
+            |line, writer| {
+                let (offsets, cell) = (self.row_offsets(line / width), line % width);
+                let next = offsets.partition_point(|&offset| offset - offsets[0] <= cell);
+                let start = offsets[next - 1] - offsets[0];
+                let end = match (offsets.get(next), attention) {
+                    (None, _) => start,
+                    (Some(end), Attention::Full) => end - offsets[0],
+                    (Some(_), Attention::Causal) => cell + 1,
+                };
+                writer.generate(start, move |_| hidden);
+                writer.generate(end - start, move |_| seen);
+                writer.generate(width - end, move |_| hidden);
+            },
+        )
     }
 }
 

@@ -191,5 +191,10 @@ fn scalars<'v>(values: &'v [Value<'_>]) -> impl Iterator<Item = &'v Scalar> {
 
 /// One large integer does not turn a field into `u64`: it is an error until the rule asks for that.
 fn plain_dtype(values: &[Value<'_>]) -> DType {
-    Scalar::common_dtype(scalars(values)).filter(|&dtype| dtype != DType::U64).unwrap_or(DType::I64)
+    scalars(values).fold(DType::Bool, |dtype, scalar| match scalar {
+        Scalar::Int(_) if dtype == DType::Bool => DType::I64,
+        Scalar::Float(_) => DType::F64,
+        Scalar::Text(_) => DType::Str,
+        _ => dtype,
+    })
 }

@@ -7,7 +7,7 @@ use tensorfeed_collate::{
     Attention, DType, Joined, Tensor, flatten, flatten_into, pack_rows, pack_rows_into,
 };
 
-use crate::support::{config, dtypes, element, layout, message, row, tensor_of};
+use crate::support::{config, dtypes, element, layout, message, relaid, row, tensor_of};
 
 /// A real cell.
 #[derive(Clone, Copy)]
@@ -57,7 +57,8 @@ proptest! {
             cell(index).map_or(value.clone(), |cell| data(cell, &index[shape.len()..]))
         }));
         let cast = sequences.iter().flatten().map(|sequence| sequence.cast(to).unwrap());
-        prop_assert_eq!(joined.unpad(joined.data())?, Vec::from_iter(cast));
+        let (cast, strided) = (Vec::from_iter(cast), relaid(joined.data().clone(), layout));
+        prop_assert_eq!(joined.unpad(&strided)?, cast);
         let offsets = (0..=lengths.len()).map(|end| lengths[..end].iter().sum::<usize>());
         prop_assert_eq!(joined.offsets(), Vec::from_iter(offsets));
         prop_assert_eq!(Some(joined.longest()), lengths.iter().copied().max());
@@ -76,7 +77,7 @@ proptest! {
                 cell(index).filter(|cell| cell.position > 0).map_or((-100).into(), |cell| data(cell, &[]))
             }));
         } else {
-            prop_assert!(out.is_empty() && (labelled.is_err() || joined.longest() == 0));
+            prop_assert!(out.is_empty() && labelled.is_err());
         }
         for attention in [Attention::Full, Attention::Causal] {
             let sees = |index: &[usize]| match (cell(index), row_of(index).get(index[shape.len()])) {
@@ -123,7 +124,7 @@ fn errors_count_sequences_through_all_rows() {
         "sample 2: expected at most 2 cells in the row, found 3"
     );
     let packed = pack_rows::<i64>(&rows, 3, 0).unwrap();
-    assert_eq!(message(packed.labels::<i8>()), "sample 2: 300 at index [1] does not fit i8");
+    assert_eq!(message(packed.labels::<i8>()), "300 at index [2, 2] does not fit i8");
     assert_eq!(message(packed.labels::<u32>()), "-100 does not fit u32");
     assert_eq!(message(packed.segment_ids::<u32>()), "-1 does not fit u32");
     assert_eq!(message(packed.unpad(&[[0; 4]; 3])), "expected size 3 on axis 1, found 4");

@@ -59,8 +59,11 @@ pub(crate) fn tensor_of(
 }
 
 pub(crate) fn row(dtype: DType, sample: usize, shape: &[usize], layout: Layout) -> Tensor<'static> {
-    let row = tensor_of(dtype, shape, |index| element(dtype, sample, index));
-    with_dtype!(dtype, T => laid_out(row.into_array::<T>().unwrap(), layout).into())
+    relaid(tensor_of(dtype, shape, |index| element(dtype, sample, index)), layout)
+}
+
+pub(crate) fn relaid(tensor: Tensor<'_>, layout: Layout) -> Tensor<'static> {
+    with_dtype!(tensor.dtype(), T => laid_out(tensor.into_array::<T>().unwrap(), layout).into())
 }
 
 fn laid_out<T: Element>(array: ArrayD<T>, layout: Layout) -> ArrayD<T> {

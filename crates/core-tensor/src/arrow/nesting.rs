@@ -114,6 +114,12 @@ impl<'a> Nesting<'a> {
         self.levels.len()
     }
 
+    /// Each row's values in the usual case: one level of lists, and no null anywhere.
+    pub(super) fn plain_rows(&self, rows: usize) -> Option<impl Iterator<Item = Range<usize>>> {
+        let (&[(lists, None)], None) = (&self.levels[..], self.value_nulls) else { return None };
+        Some((0..rows).map(move |row| lists.offset(row)..lists.offset(row + 1)))
+    }
+
     /// The values under `rows`. Given a shape, it adds each level's length, and demands that there
     /// is only one.
     ///

@@ -242,6 +242,13 @@ impl<'a> Column<'a> {
             return Ok(vec![block(0..len, Dims::from_slice(&[len]))?]);
         }
         let mut rows = reserve(&[len], T::DTYPE)?;
+        if let Some(plain) = nesting.plain_rows(len) {
+            rows.extend(plain.map(|items| match values(items) {
+                Cow::Borrowed(values) => Tensor::from(values),
+                Cow::Owned(values) => Tensor::from(values),
+            }));
+            return Ok(rows);
+        }
         for row in 0..len {
             rows.push(block(row..row + 1, Dims::new())?);
         }
@@ -266,7 +273,7 @@ enum Parts {
     Rows,
 }
 
-fn reserve<T>(shape: &[usize], dtype: DType) -> Result<Vec<T>, TensorError> {
+pub(super) fn reserve<T>(shape: &[usize], dtype: DType) -> Result<Vec<T>, TensorError> {
     let mut values = Vec::new();
     match values.try_reserve_exact(element_count(shape)?) {
         Ok(()) => Ok(values),

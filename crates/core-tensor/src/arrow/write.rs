@@ -1,5 +1,6 @@
 //! Tensors and rows to columns.
 
+use std::iter;
 use std::sync::Arc;
 
 use arrow_array::{
@@ -9,8 +10,11 @@ use arrow_array::{
 use arrow_buffer::OffsetBuffer;
 use arrow_schema::{Field, FieldRef, Schema};
 
+use super::read::reserve;
 use super::{ColumnCause, ColumnError, with_primitive};
-use crate::{AsSample, AsTensor, DType, Dims, Sample, Tensor, TensorError, resolve_axis};
+use crate::{
+    AsSample, AsTensor, DType, Dims, Frame, Sample, StackAxis, Tensor, TensorError, resolve_axis,
+};
 
 /// A column with a row for each index of the first axis, and fixed-size lists for the other axes.
 ///
@@ -59,11 +63,12 @@ pub fn to_nested_list<'a>(
     dtype: DType,
     ragged: usize,
 ) -> Result<ArrayRef, ColumnError> {
-    let rows = rows
-        .into_iter()
-        .enumerate()
-        .map(|(number, row)| row.as_tensor().map_err(|cause| ColumnError::from(cause).at(number)));
-    nested_lists(rows.collect::<Result<_, _>>()?, dtype, ragged)
+    let rows = Vec::from_iter(rows);
+    let mut tensors = Vec::with_capacity(rows.len());
+    for (number, row) in rows.into_iter().enumerate() {
+        tensors.push(row.as_tensor().map_err(|cause| ColumnError::from(cause).at(number))?);
+    }
+    nested_lists(&tensors, dtype, ragged)
 }
 
 /// A record batch from named tensors, each as [`to_array`] gives it. They are copied.
@@ -93,42 +98,54 @@ pub fn to_record_batch(tensors: &(impl AsSample + ?Sized)) -> Result<RecordBatch
     Ok(RecordBatch::try_new_with_options(Arc::new(Schema::new(fields)), arrays, &rows)?)
 }
 
-fn nested_lists(
-    rows: Vec<Tensor<'_>>,
-    dtype: DType,
-    ragged: usize,
-) -> Result<ArrayRef, ColumnError> {
+fn nested_lists(rows: &[Tensor<'_>], dtype: DType, ragged: usize) -> Result<ArrayRef, ColumnError> {
     let rank = rows.first().map_or(0, Tensor::rank).max(ragged);
     if rank > crate::MAX_RANK {
         return Err(TensorError::RankLimit { rank }.into());
     }
-    let shapes = Vec::from_iter(rows.iter().map(|row| Dims::from_slice(row.shape())));
-    // Each row becomes a run of items of the fixed shape, so that all join on one axis.
-    let items = rows.into_iter().enumerate().map(|(number, row)| {
-        let (found, first) = (&shapes[number], &shapes[0]);
-        let cause = if found.len() != rank {
-            TensorError::Rank { expected: rank, found: found.len() }
-        } else if found[ragged..] != first[ragged..] {
-            TensorError::Ragged { item: number, expected: first.to_vec(), found: found.to_vec() }
-        } else if ragged == 1 {
-            return Ok(row);
-        } else {
-            let shape = [&[found[..ragged].iter().product()], &found[ragged..]].concat();
-            return Ok(row.reshape(&shape)?);
-        };
-        Err(ColumnError::from(cause).at(number))
-    });
+    if let Some(row) = rows.iter().position(|row| row.rank() != rank) {
+        let cause = TensorError::Rank { expected: rank, found: rows[row].rank() };
+        return Err(ColumnError::from(cause).at(row));
+    }
     let mut joined = Tensor::default();
-    Tensor::join_into(&items.collect::<Result<Vec<_>, _>>()?, dtype, &mut joined)?;
+    match (ragged, rows.first()) {
+        (0, Some(first)) => {
+            if let Some(item) = rows.iter().position(|row| !row.shape().iter().eq(first.shape())) {
+                let (expected, found) = (first.shape().to_vec(), rows[item].shape().to_vec());
+                return Err(
+                    ColumnError::from(TensorError::Ragged { item, expected, found }).at(item)
+                );
+            }
+            Frame::new(dtype, first.shape()).stack_into(rows, StackAxis::First, &mut joined)?;
+        }
+        (1, _) | (_, None) => Tensor::join_into(rows, dtype, &mut joined)?,
+        _ => {
+            // With its ragged axes merged into one, a row joins the others on that.
+            let merged = rows.iter().map(|row| {
+                let (outer, inner) = row.shape().split_at(ragged);
+                let shape = Dims::from_iter(
+                    iter::once(outer.iter().product()).chain(inner.iter().copied()),
+                );
+                row.borrowed().reshape(&shape)
+            });
+            Tensor::join_into(&merged.collect::<Result<Vec<_>, _>>()?, dtype, &mut joined)?;
+        }
+    }
 
     let mut array = to_array(joined)?;
     for axis in (0..ragged).rev() {
-        let lists = |shape: &Dims| shape[..axis].iter().product::<usize>();
-        small(shapes.iter().map(lists).fold(0, usize::saturating_add))?;
-        small(array.len())?;
-        let lengths =
-            shapes.iter().flat_map(|shape| std::iter::repeat_n(shape[axis], lists(shape)));
-        let offsets = OffsetBuffer::from_lengths(lengths);
+        let lists = |row: &Tensor<'_>| row.shape()[..axis].iter().product::<usize>();
+        let count = rows.iter().map(lists).fold(0, usize::saturating_add);
+        small(count.max(array.len()))?;
+        let (mut offsets, mut end) = (reserve(&[count + 1], DType::I32)?, 0);
+        offsets.push(end);
+        for row in rows {
+            for _ in 0..lists(row) {
+                end += row.shape()[axis] as i32;
+                offsets.push(end);
+            }
+        }
+        let offsets = OffsetBuffer::new(offsets.into());
         array = Arc::new(ListArray::try_new(item_field(&array), offsets, array, None)?);
     }
     Ok(array)
