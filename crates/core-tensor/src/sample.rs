@@ -84,7 +84,15 @@ macro_rules! impl_sample {
     ($type:ty { $($field:ident),+ $(,)? }) => {
         impl $crate::AsSample for $type {
             fn add_fields<'sample>(&'sample self, sample: &mut $crate::Sample<'sample>) {
-                $(sample.add(stringify!($field).trim_start_matches("r#"), &self.$field);)+
+                $(
+                    let key = const {
+                        match stringify!($field) {
+                            raw if matches!(raw.as_bytes(), [b'r', b'#', ..]) => raw.split_at(2).1,
+                            key => key,
+                        }
+                    };
+                    sample.add(key, &self.$field);
+                )+
             }
         }
     };
