@@ -1,6 +1,9 @@
 //! Casts and contiguous copies: a [`Frame`] of the tensor's own shape.
 
-use crate::{CastMode, DType, Frame, Number, Tensor, TensorError, kernel};
+use std::slice;
+
+use crate::kernel::{Placer, overwrite};
+use crate::{CastMode, DType, Frame, Number, Tensor, TensorError};
 
 impl Tensor<'_> {
     /// A contiguous copy in `dtype`, under [`CastMode::Checked`].
@@ -40,10 +43,13 @@ impl Tensor<'_> {
     pub fn cast_to_slice<T: Number>(&self, out: &mut [T]) -> Result<(), TensorError> {
         let frame = Frame::new(T::DTYPE, self.shape());
         frame.admit(self)?;
-        let work = frame.work(self.shape(), self.dtype())?;
-        kernel::overwrite(out, self.shape(), work, |range, writer| {
-            kernel::Placer::new(&frame, writer)?.place(self, range)
-        })
+        let work = frame.work(self.shape(), self);
+        let written = overwrite(out, self.shape(), work, |range, writer| {
+            Placer::lend(&frame, self.dtype(), (writer, range.len()), |placer| {
+                placer.append(slice::from_ref(self), 0..1, range)
+            })
+        });
+        written.map_err(|error| error.cause)
     }
 
     /// The tensor in row-major order: borrowed if it already is, and otherwise a copy.

@@ -1,12 +1,18 @@
 //! The description of a dense place that tensors are cut, cast, reordered and padded into.
 
+use std::ops::Range;
+use std::slice;
+
 use serde::{Deserialize, Serialize};
 
 use crate::dims::resolve_order;
-use crate::kernel::{Placer, Scale, Work};
+use crate::kernel::{Placer, Scale, Work, part_unit};
 use crate::{
-    CastMode, DType, Dims, Scalar, Tensor, TensorError, element_count, resolve_axis, with_dtype,
+    CastMode, DType, Dims, RowError, Scalar, Tensor, TensorError, element_count, resolve_axis,
+    with_dtype,
 };
+
+type PlacePart<'f> = dyn Fn(Range<usize>, &mut Placer<'_>) -> Result<(), RowError> + Sync + 'f;
 
 /// One end of an axis.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -183,10 +189,25 @@ impl Frame {
         tensor: &Tensor<'_>,
         out: &mut Tensor<'static>,
     ) -> Result<(), TensorError> {
-        let work = self.admit(tensor).and_then(|()| self.work(&self.shape, tensor.dtype()));
-        let work = work.inspect_err(|_| out.clear())?;
-        with_dtype!(self.dtype, T => out.write::<T, _>(&self.shape, work, |range, writer| {
-            Placer::new(self, writer)?.place(tensor, range)
+        self.admit(tensor).inspect_err(|_| out.clear())?;
+        let place =
+            |range, placer: &mut Placer<'_>| placer.append(slice::from_ref(tensor), 0..1, range);
+        let written =
+            self.write(&self.shape, self.work(&self.shape, tensor), tensor.dtype(), out, &place);
+        written.map_err(|error| error.cause)
+    }
+
+    /// Makes `out` a tensor of `shape`, each part of which `place` fills from tensors of `from`.
+    pub(crate) fn write(
+        &self,
+        shape: &[usize],
+        work: Work,
+        from: DType,
+        out: &mut Tensor<'static>,
+        place: &PlacePart<'_>,
+    ) -> Result<(), RowError> {
+        with_dtype!(self.dtype, T => out.write::<T, _>(shape, work, |range, writer| {
+            Placer::lend(self, from, (writer, range.len()), |placer| place(range, placer))
         }))
     }
 
@@ -227,16 +248,15 @@ impl Frame {
         Ok(())
     }
 
-    /// The cost of an output of `shape`, to be shared out in the largest sub-blocks that still
-    /// give each thread several.
+    /// The cost of an output of `shape`, from inputs like `sample`.
     #[inline]
-    pub(crate) fn work(&self, shape: &[usize], from: DType) -> Result<Work, TensorError> {
-        let len = element_count(shape)?;
-        let blocks = shape.iter().rev().scan(1, |block, &size| {
-            *block *= size;
-            Some(*block)
-        });
-        let unit = blocks.take_while(|&block| block <= len / 8).last().unwrap_or(1);
-        Ok(Work::bytes(len.saturating_mul(from.size() + self.dtype.size())).unit(unit))
+    pub(crate) fn work(&self, shape: &[usize], sample: &Tensor<'_>) -> Work {
+        let sizes = sample.dtype().size() + self.dtype.size();
+        let work = Work::bytes(shape.iter().fold(sizes, |bytes, &size| bytes.saturating_mul(size)));
+        if work.is_large() && element_count(shape).is_ok() {
+            work.unit(part_unit(self, sample))
+        } else {
+            work
+        }
     }
 }

@@ -1,10 +1,15 @@
 //! Many tensors through one [`Frame`], into one batch.
 
-use std::cell::Cell;
 use std::ops::Range;
 
-use crate::kernel::{Placer, Work, Writer};
-use crate::{DType, Dims, Element, Frame, Tensor, TensorError, with_dtype};
+use crate::kernel::{Placer, Work};
+use crate::{DType, Dims, Frame, Tensor, TensorError};
+
+/// How much of each row a thread takes at a time, in time-major order.
+const MIN_STRETCH_BYTES: usize = 1 << 10;
+
+/// A thread that joins rows finds its first among this many.
+const ROWS_PER_MARK: usize = 256;
 
 /// Where the axis that counts the rows goes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,7 +32,8 @@ pub struct RowError {
 }
 
 impl RowError {
-    fn at(row: usize) -> impl Fn(TensorError) -> RowError {
+    #[inline]
+    pub(crate) fn at(row: usize) -> impl Fn(TensorError) -> RowError {
         move |cause| RowError { row: Some(row), cause }
     }
 }
@@ -52,78 +58,78 @@ impl Frame {
         let interleaved = axis == StackAxis::Second && !self.shape.is_empty();
         let mut shape = Dims::from_slice(&self.shape);
         shape.insert(interleaved.into(), rows.len());
-        let mut work = self.admit_rows(rows, &shape).inspect_err(|_| out.clear())?;
-        if interleaved {
-            work = work.unit(shape[1..].iter().product());
+        let Some(sample) = rows.first() else {
+            return self.write(&shape, Work::SMALL, self.dtype, out, &|_, _| Ok(()));
+        };
+        let (mut work, from) = (self.work(&shape, sample), sample.dtype());
+        if !interleaved {
+            let written = self
+                .write(&shape, work, from, out, &|range, placer| self.stack(rows, range, placer));
+            return self.blame_shapes_first(rows, written, out);
         }
-        with_dtype!(self.dtype, T => out.write::<T, _>(&shape, work, |range, writer| {
-            if interleaved {
-                self.write_interleaved(rows, range, writer)
-            } else {
-                self.write_rows(rows, range, writer)
-            }
-        }))
+        self.admit_rows(rows).inspect_err(|_| out.clear())?;
+        let step = shape[1..].iter().fold(1usize, |len, &size| len.saturating_mul(size));
+        if work.is_large() {
+            // Each part visits every row, so it should take a good stretch of each.
+            let row_step_bytes = (step / rows.len()).saturating_mul(self.dtype.size());
+            work = work.unit(step.saturating_mul(MIN_STRETCH_BYTES.div_ceil(row_step_bytes)));
+        }
+        let written = self.write(&shape, work, from, out, &|range, placer| {
+            placer.interleave(rows, range.start / step..range.end / step)
+        });
+        written.map_err(|error| self.first_failure(rows, error))
     }
 
-    fn admit_rows(&self, rows: &[Tensor<'_>], shape: &[usize]) -> Result<Work, RowError> {
-        for (number, row) in rows.iter().enumerate() {
-            self.admit(row).map_err(RowError::at(number))?;
-        }
-        Ok(self.work(shape, rows.first().map_or(self.dtype, Tensor::dtype))?)
+    /// Time-major order meets failures in an order that depends on tiles and threads.
+    #[cold]
+    fn first_failure(&self, rows: &[Tensor<'_>], met: RowError) -> RowError {
+        let mut out = Tensor::default();
+        let mut suspects = rows.iter().take(met.row.map_or(0, |row| row + 1)).enumerate();
+        let retried = suspects.try_for_each(|(number, row)| {
+            self.place_into(row, &mut out).map_err(RowError::at(number))
+        });
+        retried.err().unwrap_or(met)
     }
 
-    fn write_rows<T: Element>(
+    fn admit_rows(&self, rows: &[Tensor<'_>]) -> Result<(), RowError> {
+        rows.iter()
+            .enumerate()
+            .try_for_each(|(number, row)| self.admit(row).map_err(RowError::at(number)))
+    }
+
+    /// Placing a row admits it, so a pass of its own is needed only if not all were placed.
+    #[inline]
+    fn blame_shapes_first(
+        &self,
+        rows: &[Tensor<'_>],
+        written: Result<(), RowError>,
+        out: &mut Tensor<'static>,
+    ) -> Result<(), RowError> {
+        if out.is_empty() {
+            self.admit_rows(rows).inspect_err(|_| out.clear())?;
+        }
+        written
+    }
+
+    fn stack(
         &self,
         rows: &[Tensor<'_>],
         range: Range<usize>,
-        writer: &mut Writer<'_, T>,
+        placer: &mut Placer<'_>,
     ) -> Result<(), RowError> {
         let len: usize = self.shape.iter().product();
-        let mut placer = Placer::new(self, writer)?;
-        for (number, row) in
-            rows[..range.end.div_ceil(len)].iter().enumerate().skip(range.start / len)
-        {
-            let start = number * len;
-            let part = range.start.saturating_sub(start)..(range.end - start).min(len);
-            placer.place(row, part).map_err(RowError::at(number))?;
+        if range.len() == len * rows.len() {
+            return placer.append(rows, 0..rows.len(), 0..len);
         }
-        Ok(())
-    }
-
-    /// Pads a band of time steps into a buffer that stays in the cache, and transposes that.
-    fn write_interleaved<T: Element>(
-        &self,
-        rows: &[Tensor<'_>],
-        range: Range<usize>,
-        writer: &mut Writer<'_, T>,
-    ) -> Result<(), RowError> {
-        const BAND_BYTES: usize = 128 << 10;
-        const LONG_STEP_BYTES: usize = 2 << 10;
-        thread_local!(static BAND: Cell<Tensor<'static>> = Cell::default());
-
-        let step: usize = self.shape[1..].iter().product();
-        let write_band = |times: Range<usize>, writer: &mut Writer<'_, T>| {
-            let mut placer = Placer::new(self, writer)?;
-            rows.iter().enumerate().try_for_each(|(number, row)| {
-                placer
-                    .place(row, times.start * step..times.end * step)
-                    .map_err(RowError::at(number))
-            })
-        };
-        let mut times = range.start / (rows.len() * step)..range.end / (rows.len() * step);
-        if step * size_of::<T>() >= LONG_STEP_BYTES {
-            return times.try_for_each(|time| write_band(time..time + 1, writer));
+        // A part of a row, whole rows, and a part of another.
+        let mut position = range.start;
+        while position < range.end {
+            let (row, skip, left) = (position / len, position % len, range.end - position);
+            let count = if skip == 0 { (left / len).max(1) } else { 1 };
+            let part = skip..len.min(skip + left);
+            position += count * part.len();
+            placer.append(rows, row..row + count, part)?;
         }
-        let band_len = (BAND_BYTES / (rows.len() * step * size_of::<T>())).max(8);
-        let mut band = BAND.take();
-        for start in times.clone().step_by(band_len) {
-            let times = start..times.end.min(start + band_len);
-            let shape = [rows.len(), times.len(), step];
-            band.write(&shape, Work::SMALL, |_, writer| write_band(times.clone(), writer))?;
-            let transposed = Frame::new(T::DTYPE, &shape).order(&[1, 0, 2])?;
-            Placer::new(&transposed, writer)?.place(&band, 0..band.len())?;
-        }
-        BAND.set(band);
         Ok(())
     }
 }
@@ -141,21 +147,22 @@ impl Tensor<'_> {
         out: &mut Tensor<'static>,
     ) -> Result<(), RowError> {
         let frame = Frame::new(dtype, &joined_shape(rows).inspect_err(|_| out.clear())?);
-        let work = frame.admit_rows(rows, frame.shape()).inspect_err(|_| out.clear())?;
-        with_dtype!(dtype, T => out.write::<T, _>(frame.shape(), work, |range, writer| {
-            // A row lies at the start of the frame, so its positions there are its own.
-            let mut placer = Placer::new(&frame, writer)?;
-            let mut start = 0;
-            for (number, row) in rows.iter().enumerate() {
-                let end = start + row.len();
-                if start < range.end && range.start < end {
-                    let part = range.start.saturating_sub(start)..range.end.min(end) - start;
-                    placer.place(row, part).map_err(RowError::at(number))?;
-                }
-                start = end;
-            }
-            Ok(())
-        }))
+        let Some(sample) = rows.first() else {
+            return frame.write(&[0], Work::SMALL, dtype, out, &|_, _| Ok(()));
+        };
+        let work = frame.work(frame.shape(), sample);
+        let ends = rows.chunks(ROWS_PER_MARK).scan(0usize, |end, rows| {
+            *end = rows.iter().fold(*end, |end, row| end.saturating_add(row.len()));
+            Some(*end)
+        });
+        let marks =
+            if work.is_large() && rows.len() > ROWS_PER_MARK { ends.collect() } else { Vec::new() };
+        let written = frame.write(frame.shape(), work, sample.dtype(), out, &|range, placer| {
+            let passed = marks.partition_point(|&end| end < range.start);
+            let start = marks[..passed].last().unwrap_or(&0);
+            placer.join(rows, passed * ROWS_PER_MARK, range.start - start)
+        });
+        frame.blame_shapes_first(rows, written, out)
     }
 }
 

@@ -73,10 +73,19 @@ macro_rules! define_data {
                 match self { $(Data::$variant(store) => Data::$variant(store.borrowed()),)* }
             }
 
-            /// The first element's address, if the elements are in row-major order.
+            /// The address of a plain slice or vector.
+            #[inline(always)]
+            pub(crate) fn slice_start(&self) -> Option<*const u8> {
+                match self {
+                    $(Data::$variant(Store::Slice(values)) => Some(values.as_ptr().cast()),
+                    Data::$variant(Store::Vec(values)) => Some(values.as_ptr().cast()),)*
+                    _ => None,
+                }
+            }
+
             #[inline]
-            pub(crate) fn dense_start(&self) -> Option<*const u8> {
-                match self { $(Data::$variant(store) => Some(store.as_slice()?.as_ptr().cast()),)* }
+            pub(crate) fn is_contiguous(&self) -> bool {
+                match self { $(Data::$variant(store) => store.as_slice().is_some(),)* }
             }
         }
 

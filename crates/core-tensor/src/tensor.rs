@@ -107,7 +107,7 @@ impl<'a> Tensor<'a> {
     /// Whether the elements lie in row-major order without gaps.
     #[inline]
     pub fn is_contiguous(&self) -> bool {
-        self.data.dense_start().is_some()
+        self.data.is_contiguous()
     }
 
     /// Whether the elements belong to someone else.

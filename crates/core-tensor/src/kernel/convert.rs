@@ -3,14 +3,13 @@
 use std::mem::MaybeUninit;
 use std::slice;
 
-use super::vectorized;
-use crate::number::{always_survives, surely_survives, survives};
-use crate::{CastMode, DType, Number, with_number};
+use super::quick::{quickly, sure};
+use crate::number::{always_survives, survives};
+use crate::{CastMode, DType, Number, with_dtype, with_number};
 
 /// Converts `len` elements, writes all of them, and tells whether all survived.
 ///
-/// Its types are erased so that the code that walks layouts is compiled once for each output
-/// dtype, and not for each pair.
+/// Its types are erased so that the code that walks layouts is compiled once.
 ///
 /// # Safety
 /// The pointers are aligned and valid for `len` elements of the dtypes that the kernel was chosen
@@ -21,19 +20,33 @@ pub(super) type Convert = unsafe fn(from: *const u8, to: *mut u8, len: usize) ->
 pub(super) fn kernel(from: DType, to: DType, mode: CastMode) -> Option<Convert> {
     with_number!(from,
         S => with_number!(to, D => Some(kernel_for::<S, D>(mode)), str => None),
-        str => (to == DType::Str).then_some(clone::<String>),
+        str => (to == DType::Str).then_some(clone_text),
     )
+}
+
+/// A kernel that copies bits, even those of text.
+pub(super) fn bitwise(dtype: DType) -> Convert {
+    with_dtype!(dtype, T => copy::<{ size_of::<T>() }>)
 }
 
 fn kernel_for<S: Number, D: Number>(mode: CastMode) -> Convert {
     // Constant conditions keep the kernels that a pair never needs from being compiled.
     if const { S::DTYPE as u8 == D::DTYPE as u8 } {
-        clone::<S>
+        bitwise(S::DTYPE)
     } else if const { !always_survives(S::DTYPE, D::DTYPE) } && mode == CastMode::Checked {
-        convert::<S, D, true>
+        at_best_level::<S, D, true>()
     } else {
-        convert::<S, D, false>
+        at_best_level::<S, D, false>()
     }
+}
+
+/// The level is chosen here and not in each call, which would cost a short row too much.
+fn at_best_level<S: Number, D: Number, const CHECKED: bool>() -> Convert {
+    #[cfg(target_arch = "x86_64")]
+    if super::level().as_avx2().is_some() {
+        return convert_with_avx2::<S, D, CHECKED>;
+    }
+    convert::<S, D, CHECKED>
 }
 
 /// # Safety
@@ -48,13 +61,20 @@ pub(super) unsafe fn runs<'a, S, D>(
     unsafe { (slice::from_raw_parts(from.cast(), len), slice::from_raw_parts_mut(to.cast(), len)) }
 }
 
-unsafe fn clone<T: Clone>(from: *const u8, to: *mut u8, len: usize) -> bool {
+unsafe fn copy<const SIZE: usize>(from: *const u8, to: *mut u8, len: usize) -> bool {
     // SAFETY: the promise of `Convert`.
-    let (from, to) = unsafe { runs::<T, T>(from, to, len) };
+    unsafe { to.copy_from_nonoverlapping(from, len * SIZE) };
+    true
+}
+
+unsafe fn clone_text(from: *const u8, to: *mut u8, len: usize) -> bool {
+    // SAFETY: the promise of `Convert`.
+    let (from, to) = unsafe { runs::<String, String>(from, to, len) };
     to.write_clone_of_slice(from);
     true
 }
 
+#[inline(always)]
 unsafe fn convert<S: Number, D: Number, const CHECKED: bool>(
     from: *const u8,
     to: *mut u8,
@@ -62,56 +82,62 @@ unsafe fn convert<S: Number, D: Number, const CHECKED: bool>(
 ) -> bool {
     // SAFETY: the promise of `Convert`.
     let (from, to) = unsafe { runs::<S, D>(from, to, len) };
-    let (done, sure_so_far) = convert_in_hardware(from, to);
-    let (rest, slots) = (&from[done..], &mut to[done..]);
-    let sure = vectorized(
-        #[inline(always)]
-        move || convert_run::<S, D, CHECKED>(rest, slots),
-    );
-    // SAFETY: the two calls above wrote every slot.
-    !CHECKED || (sure_so_far && sure) || all_survive(from, unsafe { to.assume_init_ref() })
+    convert_quickly::<S, D, CHECKED>(from, to) || convert_exactly::<S, D, CHECKED>(from, to)
 }
 
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2,bmi1,bmi2,f16c,lzcnt")]
+unsafe fn convert_with_avx2<S: Number, D: Number, const CHECKED: bool>(
+    from: *const u8,
+    to: *mut u8,
+    len: usize,
+) -> bool {
+    use super::x86::{HALVES, f16_to_f32, f32_to_half};
+    // SAFETY: the promise of `Convert`, with the dtypes and the length checked.
+    unsafe {
+        if const { matches!((S::DTYPE, D::DTYPE), (DType::F16, DType::F32)) } && len >= HALVES {
+            f16_to_f32(from.cast(), to.cast(), len);
+            return true;
+        }
+        if const { matches!((S::DTYPE, D::DTYPE), (DType::F32, DType::F16 | DType::Bf16)) }
+            && len >= HALVES
+            && f32_to_half::<D>(from.cast(), to.cast(), len)
+        {
+            return true;
+        }
+        convert::<S, D, CHECKED>(from, to, len)
+    }
+}
+
+/// Whether it is sure of every result.
 #[inline(always)]
-fn convert_run<S: Number, D: Number, const CHECKED: bool>(
+fn convert_quickly<S: Number, D: Number, const CHECKED: bool>(
     from: &[S],
     to: &mut [MaybeUninit<D>],
 ) -> bool {
-    let mut sure = true;
-    for (slot, &value) in to.iter_mut().zip(from) {
-        let converted = *slot.write(value.to());
-        sure &= !CHECKED || surely_survives(value, converted);
+    // Values that raise doubt seldom come alone, and then this pass would be wasted.
+    if from.first().is_some_and(|&first| !sure::<S>(quickly::<S, D, CHECKED>(first).1)) {
+        return false;
     }
-    sure
+    let mut doubts = S::Bits::default();
+    for (slot, &value) in to.iter_mut().zip(from) {
+        let (converted, doubt) = quickly::<S, D, CHECKED>(value);
+        slot.write(converted);
+        doubts |= doubt;
+    }
+    sure::<S>(doubts)
 }
 
+/// Compiled for one level only, because ordinary data does not get here.
 #[inline(never)]
-fn all_survive<S: Number, D: Number>(from: &[S], to: &[D]) -> bool {
-    from.iter().zip(to).fold(true, |all, (&from, &to)| all & survives(from, to))
-}
-
-/// The compiler never picks the instructions for `f16`. Gives the number of elements converted,
-/// and whether they surely survived.
-#[inline(always)]
-fn convert_in_hardware<S: Number, D: Number>(
+fn convert_exactly<S: Number, D: Number, const CHECKED: bool>(
     from: &[S],
     to: &mut [MaybeUninit<D>],
-) -> (usize, bool) {
-    #[cfg(target_arch = "x86_64")]
-    if const { matches!((S::DTYPE, D::DTYPE), (DType::F32, DType::F16) | (DType::F16, DType::F32)) }
-        && super::level().as_avx2().is_some()
-    {
-        let len = from.len().min(to.len()) / 16 * 16;
-        let (from, to) = (from.as_ptr(), to.as_mut_ptr());
-        // SAFETY: the level includes F16C, the dtypes were just checked, and both runs have `len`.
-        unsafe {
-            if D::DTYPE == DType::F16 {
-                return (len, super::x86::f32_to_f16(from.cast(), to.cast(), len));
-            }
-            super::x86::f16_to_f32(from.cast(), to.cast(), len);
-        }
-        return (len, true);
+) -> bool {
+    let mut survived = true;
+    for (slot, &value) in to.iter_mut().zip(from) {
+        let converted = *slot.write(value.to());
+        survived &= !CHECKED || survives(value, converted);
     }
-    let _ = (from, to);
-    (0, true)
+    survived
 }

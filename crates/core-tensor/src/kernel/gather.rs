@@ -1,20 +1,13 @@
-//! Strided elements into a small row-major tile.
+//! Strided elements into consecutive ones.
 
 use std::mem::MaybeUninit;
 
+use super::block::Step;
 use super::vectorized;
 use crate::DType;
 
-/// One axis of a block: its size, and the distance between its elements in the input and in the
-/// output, counted in elements.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Step {
-    pub(super) len: usize,
-    pub(super) stride: isize,
-    pub(super) pitch: usize,
-}
-
-/// Copies the bits of `rows.len` × `columns.len` elements to `tile`, in row-major order.
+/// Copies the bits of `rows.len` × `columns.len` elements to `tile`, whose rows are
+/// `rows.pitch` apart.
 ///
 /// # Safety
 /// `from` is valid for all of those elements, and `tile` is aligned and has room for them.
@@ -31,7 +24,7 @@ pub(super) fn kernel(dtype: DType) -> Gather {
 }
 
 unsafe fn gather<T>(from: *const u8, rows: Step, columns: Step, tile: *mut u8) {
-    let plane = Plane::<T> { from: from.cast(), tile: tile.cast(), pitch: columns.len };
+    let plane = Plane::<T> { from: from.cast(), tile: tile.cast(), pitch: rows.pitch };
     let (height, width) = (rows.len, columns.len);
     vectorized(
         #[inline(always)]
@@ -42,13 +35,22 @@ unsafe fn gather<T>(from: *const u8, rows: Step, columns: Step, tile: *mut u8) {
                 (2, 1, _, 2) => plane.by_columns((2, 1), (width, 2)),
                 (3, 1, _, 3) => plane.by_columns((3, 1), (width, 3)),
                 (4, 1, _, 4) => plane.by_columns((4, 1), (width, 4)),
-                (_, 1, 2, stride) => Plane { pitch: 2, ..plane }.by_rows((height, 1), (2, stride)),
-                (_, 1, 3, stride) => Plane { pitch: 3, ..plane }.by_rows((height, 1), (3, stride)),
-                (_, 1, 4, stride) => Plane { pitch: 4, ..plane }.by_rows((height, 1), (4, stride)),
+                (_, 1, 2, stride) if rows.pitch == 2 => {
+                    Plane { pitch: 2, ..plane }.by_rows((height, 1), (2, stride))
+                }
+                (_, 1, 3, stride) if rows.pitch == 3 => {
+                    Plane { pitch: 3, ..plane }.by_rows((height, 1), (3, stride))
+                }
+                (_, 1, 4, stride) if rows.pitch == 4 => {
+                    Plane { pitch: 4, ..plane }.by_rows((height, 1), (4, stride))
+                }
+                (_, down, 2, 1) => plane.by_rows((height, down), (2, 1)),
+                (_, down, 3, 1) => plane.by_rows((height, down), (3, 1)),
+                (_, down, 4, 1) => plane.by_rows((height, down), (4, 1)),
+                (_, down, 3, -1) => plane.by_rows((height, down), (3, -1)),
                 (_, down, ..8, across) => plane.by_columns((height, down), (width, across)),
                 (_, down, _, -1) => plane.by_rows((height, down), (width, -1)),
                 (_, down, _, 0) => plane.by_rows((height, down), (width, 0)),
-                (_, down, _, 1) => plane.by_rows((height, down), (width, 1)),
                 (_, down, _, 2) => plane.by_rows((height, down), (width, 2)),
                 (8.., 1, _, across) => plane.transpose(height, (width, across)),
                 (_, down, _, across) => plane.by_rows((height, down), (width, across)),
@@ -103,8 +105,8 @@ impl<T> Plane<T> {
     #[inline(always)]
     unsafe fn transpose_blocks(&self, height: usize, (width, across): Extent) {
         #[cfg(target_arch = "x86_64")]
-        if size_of::<T>() == 4 && super::level().as_avx2().is_some() {
-            let (from, to) = ((self.from.cast(), across), (self.tile.cast(), self.pitch));
+        if const { matches!(size_of::<T>(), 4 | 8) } && super::level().as_avx2().is_some() {
+            let (from, to) = ((self.from, across), (self.tile, self.pitch));
             // SAFETY: the level and the element size were just checked.
             return unsafe { super::x86::transpose(from, to, height, width) };
         }

@@ -2,6 +2,22 @@
 
 use std::mem::MaybeUninit;
 
+/// The bytes in a cache line.
+pub(super) const LINE: usize = 64;
+
+/// Uninitialised memory on the stack, aligned for any element.
+#[repr(align(64))]
+pub(super) struct Scratch<const BYTES: usize>(MaybeUninit<[u8; BYTES]>);
+
+impl<const BYTES: usize> Scratch<BYTES> {
+    pub(super) const NEW: Self = Scratch(MaybeUninit::uninit());
+
+    #[inline(always)]
+    pub(super) fn address(&mut self) -> *mut u8 {
+        self.0.as_mut_ptr().cast()
+    }
+}
+
 /// Starts loading the cache line of `value`, for a read that comes soon.
 #[inline(always)]
 pub fn prefetch<T>(value: &T) {
@@ -43,20 +59,32 @@ pub(super) struct Streaming(#[cfg(target_arch = "x86_64")] fearless_simd::x86::A
 
 impl Streaming {
     /// Shorter runs would write partial cache lines.
-    pub(super) const MIN_RUN_BYTES: usize = 1 << 10;
+    const MIN_RUN_BYTES: usize = 1 << 10;
 
-    /// Outputs from this size on do not stay in a typical last-level cache.
-    const MIN_OUTPUT_BYTES: usize = 24 << 20;
+    /// A job that reads and writes this much does not stay in a typical last-level cache.
+    const MIN_JOB_BYTES: usize = 40 << 20;
+
+    /// A smaller output may stay there even so, for whoever reads it next.
+    const MIN_OUTPUT_BYTES: usize = 8 << 20;
 
     #[inline]
-    pub(super) fn for_output<T>(len: usize) -> Option<Self> {
-        if std::mem::needs_drop::<T>() || len * size_of::<T>() < Self::MIN_OUTPUT_BYTES {
+    pub(super) fn for_job<T>(len: usize, job_bytes: usize) -> Option<Self> {
+        let bytes = len * size_of::<T>();
+        if std::mem::needs_drop::<T>()
+            || bytes < Self::MIN_OUTPUT_BYTES
+            || bytes.max(job_bytes) < Self::MIN_JOB_BYTES
+        {
             return None;
         }
         #[cfg(target_arch = "x86_64")]
         return super::level().as_avx2().map(Streaming);
         #[cfg(not(target_arch = "x86_64"))]
         None
+    }
+
+    #[inline(always)]
+    pub(super) fn for_run(streaming: Option<Self>, bytes: usize) -> Option<Self> {
+        streaming.filter(|_| bytes >= Self::MIN_RUN_BYTES)
     }
 
     /// Writes `bytes` bytes to `to`. With `REPEAT` every cache line is read from `from` itself.

@@ -19,22 +19,31 @@
 
 #![allow(unsafe_code)]
 
+mod block;
+mod boxes;
 mod broadcast;
 mod convert;
 mod copy;
+mod fill;
 mod gather;
+mod interleave;
+mod lane;
 mod memory;
 mod output;
 mod place;
+mod quick;
 mod scale;
 mod simd;
+mod strided;
 mod threads;
+mod usual;
 mod writer;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
 pub use broadcast::broadcast_view;
 pub use fearless_simd;
+pub(crate) use lane::part_unit;
 pub use memory::{prefer_huge_pages, prefetch};
 pub(crate) use output::overwrite;
 pub(crate) use place::Placer;

@@ -73,12 +73,12 @@ impl Tensor<'static> {
 }
 
 /// Like [`Tensor::write`], over numbers that are already initialised.
-pub(crate) fn overwrite<T: Number>(
+pub(crate) fn overwrite<T: Number, E: From<TensorError> + Send>(
     out: &mut [T],
     shape: &[usize],
     work: Work,
-    write_part: impl Fn(Range<usize>, &mut Writer<'_, T>) -> Result<(), TensorError> + Sync,
-) -> Result<(), TensorError> {
+    write_part: impl Fn(Range<usize>, &mut Writer<'_, T>) -> Result<(), E> + Sync,
+) -> Result<(), E> {
     check_len(shape, out.len())?;
     // SAFETY: the layouts are the same, and a writer only ever stores valid values.
     let slots = unsafe { &mut *(std::ptr::from_mut(out) as *mut [MaybeUninit<T>]) };
@@ -105,7 +105,7 @@ fn write_parts<T: Element, E: From<TensorError> + Send>(
     write_part: &WritePart<'_, T, E>,
 ) -> Result<(), E> {
     let len = slots.len();
-    let streaming = Streaming::for_output::<T>(len);
+    let streaming = Streaming::for_job::<T>(len, work.bytes);
     let write = |start: usize, slots: &mut [MaybeUninit<T>]| {
         let range = start..start + slots.len();
         let mut writer = Writer::new(slots, streaming);

@@ -1,21 +1,22 @@
 //! When work is shared between threads, and how.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 use std::time::{Duration, Instant};
+use std::{mem, thread};
 
 /// Below this, waking a thread costs more than it saves.
 const PARALLEL_BYTES: usize = 2 << 20;
 
 /// Parts are small enough that a thread which wakes late still takes its share.
 const MIN_PART_BYTES: usize = 256 << 10;
-const PARTS_PER_THREAD: usize = 8;
+const PARTS_PER_THREAD: usize = 16;
 
 /// The size of a job, which decides whether rayon's current pool shares it.
 #[derive(Clone, Copy, Debug)]
 pub struct Work {
-    bytes: usize,
+    pub(super) bytes: usize,
     unit: usize,
 }
 
@@ -70,20 +71,25 @@ impl Work {
 
 /// Runs `job` on each numbered part, and gives the error of the first part that has one.
 pub(super) fn try_each<P, E: Send>(
-    parts: impl ExactSizeIterator<Item = P> + Send,
+    parts: impl ExactSizeIterator<Item = P> + DoubleEndedIterator + Send,
     job: impl Fn(usize, P) -> Result<(), E> + Sync,
 ) -> Result<(), E> {
-    let threads = parts.len().min(rayon::current_num_threads());
+    let helpers = parts.len().min(rayon::current_num_threads()).saturating_sub(1);
     let state = Mutex::new((parts.enumerate(), None::<(usize, E)>));
-    let next = || match &mut *lock(&state) {
-        (parts, None) => parts.next(),
-        (_, Some(_)) => None,
+    let matters = |number, failure: &Option<(usize, E)>| {
+        failure.as_ref().is_none_or(|(first, _)| number < *first)
     };
-    on_threads(threads, &|| {
-        while let Some((number, part)) = next() {
+    // Working from both ends gives a thread the same memory in each call, which its cache holds.
+    let next = |is_caller: bool| {
+        let (parts, failure) = &mut *lock(&state);
+        let matters = |(number, _): &(usize, P)| matters(*number, failure);
+        if is_caller { parts.find(matters) } else { parts.rfind(matters) }
+    };
+    with_helpers(helpers, &|is_caller| {
+        while let Some((number, part)) = next(is_caller) {
             if let Err(error) = job(number, part) {
                 let (_, failure) = &mut *lock(&state);
-                if failure.as_ref().is_none_or(|(first, _)| number < *first) {
+                if matters(number, failure) {
                     *failure = Some((number, error));
                 }
             }
@@ -96,25 +102,52 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// The caller works too, and then spins briefly for the others. A parallel iterator would put it
-/// to sleep, and waking it takes as long as many of our jobs do.
-fn on_threads(threads: usize, job: &(dyn Fn() + Sync)) {
-    const SPIN: Duration = Duration::from_micros(200);
-    let running = AtomicUsize::new(threads.saturating_sub(1));
-    rayon::in_place_scope(|scope| {
-        for _ in 1..threads {
-            scope.spawn(|_| {
-                job();
-                running.fetch_sub(1, Ordering::Relaxed);
-            });
+/// Runs `job(true)`, and `job(false)` on each of the pool's threads that turns up before that ends.
+///
+/// A scope or a parallel iterator would wait for all of them, and a thread that is asleep or busy
+/// with something else takes longer to come than many of our jobs take.
+fn with_helpers(helpers: usize, job: &(dyn Fn(bool) + Sync)) {
+    let first_panic = Mutex::new(None);
+    let help = || {
+        if let Err(panic) = panic::catch_unwind(AssertUnwindSafe(|| job(false))) {
+            lock(&first_panic).get_or_insert(panic);
         }
-        job();
-        // A thread of the pool helps with other jobs while it waits, and needs no waking.
-        if rayon::current_thread_index().is_none() {
-            let start = Instant::now();
-            while running.load(Ordering::Relaxed) > 0 && start.elapsed() < SPIN {
-                std::thread::yield_now();
+    };
+    // SAFETY: `help` is only reached under the read lock, and is taken out under the write lock
+    // when `offer` is dropped, which happens before `help` is, also in a panic.
+    let help = unsafe { mem::transmute::<&(dyn Fn() + Sync), Help>(&help) };
+    let offer = Offer(Arc::new(RwLock::new(Some(help))));
+    for _ in 0..helpers {
+        let offer = Arc::clone(&offer.0);
+        rayon::spawn(move || {
+            if let Ok(Some(help)) = offer.try_read().as_deref() {
+                help();
+            }
+        });
+    }
+    job(true);
+    drop(offer);
+    if let Some(panic) = lock(&first_panic).take() {
+        panic::resume_unwind(panic);
+    }
+}
+
+type Help = &'static (dyn Fn() + Sync);
+
+/// Work that helpers may join, until this is dropped.
+struct Offer(Arc<RwLock<Option<Help>>>);
+
+impl Drop for Offer {
+    fn drop(&mut self) {
+        // Helpers are on their last part, which is mostly done sooner than a sleeper wakes.
+        const SPIN: Duration = Duration::from_micros(200);
+        let start = Instant::now();
+        while start.elapsed() < SPIN {
+            match self.0.try_write() {
+                Ok(mut help) => return *help = None,
+                Err(_) => thread::yield_now(),
             }
         }
-    });
+        *self.0.write().unwrap_or_else(PoisonError::into_inner) = None;
+    }
 }

@@ -3,7 +3,8 @@
 use std::marker::PhantomData;
 use std::mem::{self, MaybeUninit};
 
-use super::memory::Streaming;
+use super::fill::Pattern;
+use super::memory::{LINE, Streaming};
 use super::vectorized;
 use crate::Element;
 
@@ -40,23 +41,24 @@ impl<'a, T: Element> Writer<'a, T> {
     /// Appends `count` copies of `value`.
     #[inline]
     pub fn fill(&mut self, value: &T, count: usize) {
-        const VECTOR_BYTES: usize = 32;
-        let streaming = self.streaming_for(count);
+        let streaming = self.streaming;
         let Some(slots) = self.room(count) else { return };
-        if let Some(streaming) = streaming {
-            let line: [T; 64] = std::array::from_fn(|_| value.clone());
-            let (from, to) = (line.as_ptr().cast(), slots.as_mut_ptr().cast());
-            // SAFETY: `line` has at least 64 bytes, `T` is plain data or there would be no
-            // streaming, and `self` finishes the stream before the slots can be read.
-            unsafe { streaming.write::<true>(from, to, size_of_val(slots)) };
-        } else if size_of_val(slots) < VECTOR_BYTES {
-            fill(slots, value.clone());
+        if mem::needs_drop::<T>() {
+            slots.fill_with(|| MaybeUninit::new(value.clone()));
         } else {
-            let value = value.clone();
-            vectorized(
-                #[inline(always)]
-                move || fill(slots, value),
-            );
+            let (to, bytes) = (slots.as_mut_ptr().cast(), size_of_val(slots));
+            // SAFETY: `T` is a number, and `self` finishes the stream before the slots are read.
+            unsafe {
+                let pattern = Pattern::of(std::ptr::from_ref(value).cast(), size_of::<T>());
+                if bytes <= 2 * LINE {
+                    pattern.fill(to, bytes, None);
+                } else {
+                    vectorized(
+                        #[inline(always)]
+                        move || pattern.fill(to, bytes, streaming),
+                    );
+                }
+            }
         }
         self.filled += count;
     }
@@ -64,11 +66,12 @@ impl<'a, T: Element> Writer<'a, T> {
     /// Appends a copy of `values`.
     #[inline]
     pub fn copy(&mut self, values: &[T]) {
-        let streaming = self.streaming_for(values.len());
+        let streaming = Streaming::for_run(self.streaming, size_of_val(values));
         let Some(slots) = self.room(values.len()) else { return };
         if let Some(streaming) = streaming {
             let (from, to) = (values.as_ptr().cast(), slots.as_mut_ptr().cast());
-            // SAFETY: as in `fill`, and the two slices have one length.
+            // SAFETY: only numbers are streamed, the two slices have one length, and `self`
+            // finishes the stream before the slots are read.
             unsafe { streaming.write::<false>(from, to, size_of_val(values)) };
         } else {
             slots.write_clone_of_slice(values);
@@ -149,11 +152,6 @@ impl<'a, T: Element> Writer<'a, T> {
     pub(super) fn keep(mut self) {
         self.filled = 0;
     }
-
-    #[inline(always)]
-    fn streaming_for(&self, count: usize) -> Option<Streaming> {
-        self.streaming.filter(|_| count >= Streaming::MIN_RUN_BYTES / size_of::<T>())
-    }
 }
 
 impl<T> Drop for Writer<'_, T> {
@@ -164,12 +162,5 @@ impl<T> Drop for Writer<'_, T> {
         }
         // SAFETY: the slots before `filled` are initialised, and nobody else owns them.
         unsafe { self.slots[..self.filled].assume_init_drop() };
-    }
-}
-
-#[inline(always)]
-fn fill<T: Clone>(slots: &mut [MaybeUninit<T>], value: T) {
-    for slot in slots {
-        slot.write(value.clone());
     }
 }

@@ -4,7 +4,11 @@
 use std::arch::x86_64::*;
 use std::ptr::copy_nonoverlapping;
 
-const LINE: usize = 64;
+use super::memory::LINE;
+use crate::{DType, Number};
+
+/// The fewest values that the conversions of `f16` take.
+pub(super) const HALVES: usize = 16;
 
 /// # Safety
 /// As for `Streaming::write`.
@@ -25,72 +29,121 @@ pub(super) unsafe fn stream<const REPEAT: bool>(from: *const u8, to: *mut u8, by
     }
 }
 
-/// Narrows `len` values, a multiple of 16, and tells whether all results are finite.
+/// Narrows `len` values, at least [`HALVES`], to `f16` or `bf16`. Tells whether all were
+/// well within its range. If not, a NaN may have become a number.
 ///
 /// # Safety
 /// Both pointers are valid for `len` values.
 #[target_feature(enable = "avx2,f16c")]
-pub(super) unsafe fn f32_to_f16(from: *const f32, to: *mut u16, len: usize) -> bool {
+pub(super) unsafe fn f32_to_half<D: Number>(from: *const f32, to: *mut D, len: usize) -> bool {
+    let is_f16 = D::DTYPE == DType::F16;
     let mut largest = _mm256_setzero_si256();
-    for start in (0..len).step_by(16) {
+    for start in starts(len) {
         // SAFETY: `start + 16 <= len`.
         unsafe {
-            let narrow =
-                |at| _mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(_mm256_loadu_ps(from.add(at)));
-            let halves = _mm256_set_m128i(narrow(start + 8), narrow(start));
+            let (first, second) =
+                (_mm256_loadu_ps(from.add(start)), _mm256_loadu_ps(from.add(start + 8)));
+            let (halves, sizes) =
+                if is_f16 { round_to_f16(first, second) } else { round_to_bf16(first, second) };
             _mm256_storeu_si256(to.add(start).cast(), halves);
             // Doubling drops the sign.
-            largest = _mm256_max_epu16(largest, _mm256_add_epi16(halves, halves));
+            largest = _mm256_max_epu16(largest, _mm256_add_epi16(sizes, sizes));
         }
     }
-    let excess = _mm256_subs_epu16(largest, _mm256_set1_epi16((0x7bff_u16 << 1) as i16));
+    let limit: u16 = if is_f16 { 0x7bff } else { 0x7f7e };
+    let excess = _mm256_subs_epu16(largest, _mm256_set1_epi16((limit << 1) as i16));
     _mm256_testz_si256(excess, excess) == 1
 }
 
-/// Widens `len` values, a multiple of 16.
+#[inline]
+#[target_feature(enable = "avx2,f16c")]
+fn round_to_f16(first: __m256, second: __m256) -> (__m256i, __m256i) {
+    let round = |values| _mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(values);
+    let halves = _mm256_set_m128i(round(second), round(first));
+    (halves, halves)
+}
+
+/// Gives the values rounded, and in another order truncated. Working on the high and the low
+/// halves apart takes half the instructions that the compiler's code does.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn round_to_bf16(first: __m256, second: __m256) -> (__m256i, __m256i) {
+    let low_then_high = _mm_setr_epi8(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15);
+    let split = |values| {
+        _mm256_shuffle_epi8(_mm256_castps_si256(values), _mm256_broadcastsi128_si256(low_then_high))
+    };
+    let (first, second) = (split(first), split(second));
+    let (low, high) = (_mm256_unpacklo_epi64(first, second), _mm256_unpackhi_epi64(first, second));
+    // An odd value breaks a tie upward.
+    let low = _mm256_or_si256(low, _mm256_and_si256(high, _mm256_set1_epi16(1)));
+    let above_half = _mm256_cmpgt_epi16(
+        _mm256_xor_si256(low, _mm256_set1_epi16(i16::MIN)),
+        _mm256_setzero_si256(),
+    );
+    (_mm256_permute4x64_epi64::<0b11_01_10_00>(_mm256_sub_epi16(high, above_half)), high)
+}
+
+/// Widens `len` values, at least [`HALVES`].
 ///
 /// # Safety
 /// Both pointers are valid for `len` values.
 #[target_feature(enable = "avx2,f16c")]
 pub(super) unsafe fn f16_to_f32(from: *const u16, to: *mut f32, len: usize) {
-    for start in (0..len).step_by(8) {
-        // SAFETY: `start + 8 <= len`.
-        unsafe {
-            _mm256_storeu_ps(
-                to.add(start),
-                _mm256_cvtph_ps(_mm_loadu_si128(from.add(start).cast())),
-            );
+    for start in starts(len) {
+        for at in [start, start + 8] {
+            // SAFETY: `at + 8 <= len`.
+            unsafe {
+                _mm256_storeu_ps(to.add(at), _mm256_cvtph_ps(_mm_loadu_si128(from.add(at).cast())))
+            };
         }
     }
 }
 
-/// Transposes `rows` × `columns` four-byte elements, both multiples of 8. Columns are contiguous
-/// in `from`, `stride` apart, and rows are contiguous in `to`, `pitch` apart.
+/// Where each group of [`HALVES`] starts. The last may overlap the one before it.
+#[inline(always)]
+fn starts(len: usize) -> impl Iterator<Item = usize> {
+    (0..len.div_ceil(HALVES)).map(move |group| (group * HALVES).min(len - HALVES))
+}
+
+/// Transposes `rows` × `columns` elements of 4 or 8 bytes, both multiples of 8. Columns are
+/// contiguous in `from`, `stride` apart, and rows are contiguous in `to`, `pitch` apart.
 ///
 /// # Safety
 /// Both pointers are valid for those elements.
 #[target_feature(enable = "avx2")]
-pub(super) unsafe fn transpose(
-    (from, stride): (*const f32, isize),
-    (to, pitch): (*mut f32, usize),
+pub(super) unsafe fn transpose<T>(
+    (from, stride): (*const T, isize),
+    (to, pitch): (*mut T, usize),
     rows: usize,
     columns: usize,
 ) {
-    for column in (0..columns).step_by(8) {
-        // Half a block at a time, because loads that fill one lane each save a round of shuffles.
-        for row in (0..rows).step_by(4) {
-            // SAFETY: `row + 4 <= rows` and `column + 8 <= columns`.
+    // Loads that fill half a vector each save a round of shuffles.
+    let half = 16 / size_of::<T>();
+    for column in (0..columns).step_by(2 * half) {
+        for row in (0..rows).step_by(half) {
+            let at =
+                |i: usize| from.wrapping_offset((column + i) as isize * stride).wrapping_add(row);
+            // The processor does not foresee so many streams. Four rounds span one cache line.
+            for i in 0..half / 2 {
+                _mm_prefetch::<_MM_HINT_T0>(at(16 + row / half % 4 * (half / 2) + i).cast());
+            }
+            // SAFETY: `row + half <= rows` and `column + 2 * half <= columns`.
             unsafe {
-                let at = |offset: usize| from.offset((column + offset) as isize * stride).add(row);
-                let [a, b, c, d] = [0, 1, 2, 3].map(|i| _mm256_loadu2_m128(at(i + 4), at(i)));
-                let (ab_low, ab_high) = (_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b));
-                let (cd_low, cd_high) = (_mm256_unpacklo_ps(c, d), _mm256_unpackhi_ps(c, d));
-                let store =
-                    |i: usize, values| _mm256_storeu_ps(to.add((row + i) * pitch + column), values);
-                store(0, _mm256_shuffle_ps::<0x44>(ab_low, cd_low));
-                store(1, _mm256_shuffle_ps::<0xee>(ab_low, cd_low));
-                store(2, _mm256_shuffle_ps::<0x44>(ab_high, cd_high));
-                store(3, _mm256_shuffle_ps::<0xee>(ab_high, cd_high));
+                let load = |i: usize| _mm256_loadu2_m128(at(i + half).cast(), at(i).cast());
+                let store = |i: usize, values| {
+                    _mm256_storeu_ps(to.add((row + i) * pitch + column).cast(), values)
+                };
+                let store_pairs = |i: usize, left, right| {
+                    store(i, _mm256_shuffle_ps::<0x44>(left, right));
+                    store(i + 1, _mm256_shuffle_ps::<0xee>(left, right));
+                };
+                if size_of::<T>() == 8 {
+                    store_pairs(0, load(0), load(1));
+                } else {
+                    let (a, b, c, d) = (load(0), load(1), load(2), load(3));
+                    store_pairs(0, _mm256_unpacklo_ps(a, b), _mm256_unpacklo_ps(c, d));
+                    store_pairs(2, _mm256_unpackhi_ps(a, b), _mm256_unpackhi_ps(c, d));
+                }
             }
         }
     }

@@ -1,7 +1,12 @@
 //! What it means to convert one number to another. Every kernel and pad value goes through here.
 
+mod halves;
+
 use serde::{Deserialize, Serialize};
 
+use self::halves::{
+    narrow_to_bf16, narrow_to_f16, narrow_to_odd, round_to_odd, widen_bf16, widen_f16,
+};
 use crate::{DType, Element, bf16, f16};
 
 /// What a conversion does with a value that its target cannot hold.
@@ -40,6 +45,9 @@ mod sealed {
     /// Lossy conversion by way of the four widest types, so that 169 pairs take 13 short
     /// implementations. The optimiser removes the detour.
     pub trait Convert: Copy {
+        /// The unsigned integer of the same size.
+        type Bits: super::Number + std::ops::BitOrAssign;
+
         fn of_i64(value: i64) -> Self;
         fn of_u64(value: u64) -> Self;
         fn of_f32(value: f32) -> Self;
@@ -63,8 +71,10 @@ macro_rules! conversions {
 }
 
 macro_rules! primitives {
-    ($($($type:ty)* => $of_wide:ident, $finite:expr;)*) => {$($(
+    ($($($type:ty: $bits:ty),* => $of_wide:ident, $finite:expr;)*) => {$($(
         impl Convert for $type {
+            type Bits = $bits;
+
             conversions! {
                 of_i64(value: i64) => value as Self;
                 of_u64(value: u64) => value as Self;
@@ -86,13 +96,15 @@ macro_rules! primitives {
 }
 
 primitives! {
-    i8 i16 i32 i64 => of_i64, |_| true;
-    u8 u16 u32 u64 => of_u64, |_| true;
-    f32 => of_f32, f32::is_finite;
-    f64 => of_f64, f64::is_finite;
+    i8: u8, i16: u16, i32: u32, i64: u64 => of_i64, |_| true;
+    u8: u8, u16: u16, u32: u32, u64: u64 => of_u64, |_| true;
+    f32: u32 => of_f32, f32::is_finite;
+    f64: u64 => of_f64, f64::is_finite;
 }
 
 impl Convert for bool {
+    type Bits = u8;
+
     conversions! {
         of_i64(value: i64) => value != 0;
         of_u64(value: u64) => value != 0;
@@ -109,9 +121,11 @@ impl Convert for bool {
 macro_rules! half_floats {
     ($($type:ty: $narrow:expr, $widen:expr;)*) => {$(
         impl Convert for $type {
+            type Bits = u16;
+
             conversions! {
-                of_i64(value: i64) => Self::of_f32(round_to_odd(value.unsigned_abs()).copysign(value.signum() as f32));
-                of_u64(value: u64) => Self::of_f32(round_to_odd(value));
+                of_i64(value: i64) => Self::of_f64(round_to_odd(value as u64, value.unsigned_abs()) as i64 as f64);
+                of_u64(value: u64) => Self::of_f64(round_to_odd(value, value) as f64);
                 of_f32(value: f32) => $narrow(value);
                 of_f64(value: f64) => Self::of_f32(narrow_to_odd(value));
             }
@@ -130,40 +144,8 @@ macro_rules! half_floats {
 }
 
 half_floats! {
-    f16: f16::from_f32, f16::to_f32;
-    bf16: narrow_to_bf16, |value: bf16| f32::from_bits(u32::from(value.to_bits()) << 16);
-}
-
-/// `bf16::from_f32` without its branches, which keep a loop from becoming vector code.
-#[inline(always)]
-fn narrow_to_bf16(value: f32) -> bf16 {
-    let bits = value.to_bits();
-    let rounded = bits.wrapping_add(0x7fff + ((bits >> 16) & 1));
-    let bits = if value.is_nan() { bits | 0x0040_0000 } else { rounded };
-    bf16::from_bits((bits >> 16) as u16)
-}
-
-/// Narrows toward zero, and sets the last bit if anything was lost. Rounding that to a half float
-/// gives what one rounding of `value` would, where `half`'s own `from_f64` is wrong next to a tie.
-#[inline(always)]
-fn narrow_to_odd(value: f64) -> f32 {
-    let nearest = value as f32;
-    let overshot = f64::from(nearest).abs() > value.abs();
-    let inexact = f64::from(nearest) != value;
-    f32::from_bits((nearest.to_bits() - u32::from(overshot)) | u32::from(inexact))
-}
-
-/// The same for an integer.
-#[inline(always)]
-fn round_to_odd(value: u64) -> f32 {
-    const LOW_BITS: u64 = (1 << (u64::BITS - f64::MANTISSA_DIGITS)) - 1;
-    if value < 1 << f32::MANTISSA_DIGITS {
-        value as i32 as f32
-    } else if value < 1 << f64::MANTISSA_DIGITS {
-        narrow_to_odd(value as i64 as f64)
-    } else {
-        narrow_to_odd(((value | ((value & LOW_BITS) + LOW_BITS)) & !LOW_BITS) as f64)
-    }
+    f16: narrow_to_f16, widen_f16;
+    bf16: narrow_to_bf16, widen_bf16;
 }
 
 /// Whether no value of `from` fails a checked conversion.
@@ -190,18 +172,5 @@ pub(crate) fn survives<S: Number, D: Number>(from: S, to: D) -> bool {
         (to.to::<S>() == from) & to.finite() & below_top_of(S::DTYPE, to.to())
     } else {
         (to.to::<S>() == from) & ((from < S::of_u64(0)) == (to < D::of_u64(0)))
-    }
-}
-
-/// A cheaper test that passes nearly all real data, and nothing that [`survives`] refuses.
-#[inline(always)]
-pub(crate) fn surely_survives<S: Number, D: Number>(from: S, to: D) -> bool {
-    if const { always_survives(S::DTYPE, D::DTYPE) || !D::DTYPE.is_float() } {
-        survives(from, to)
-    } else if const { S::DTYPE.is_float() } {
-        to.finite()
-    } else {
-        let limit = 1 << D::DTYPE.precision();
-        (from <= S::of_i64(limit)) & (!S::DTYPE.is_signed() | (from >= S::of_i64(-limit)))
     }
 }

@@ -1,0 +1,66 @@
+//! One number, stored many times over.
+
+use super::memory::{LINE, Streaming};
+
+/// Eight bytes that repeat a number of any dtype, so that one kernel fills them all.
+#[derive(Clone, Copy)]
+pub(super) struct Pattern(u64);
+
+impl Pattern {
+    /// # Safety
+    /// `value` points to a number of `size` bytes.
+    #[inline(always)]
+    pub(super) unsafe fn of(value: *const u8, size: usize) -> Self {
+        // SAFETY: the caller's promise.
+        Pattern(unsafe {
+            match size {
+                1 => u64::from(value.read()) * 0x0101_0101_0101_0101,
+                2 => u64::from(value.cast::<u16>().read()) * 0x0001_0001_0001_0001,
+                4 => u64::from(value.cast::<u32>().read()) * 0x0000_0001_0000_0001,
+                _ => value.cast::<u64>().read_unaligned(),
+            }
+        })
+    }
+
+    /// Stores from both ends, which may overlap, take the place of a loop over what is left.
+    ///
+    /// # Safety
+    /// `to` is valid for `bytes`, and both are multiples of the number's size. Whoever lends
+    /// `streaming` finishes it.
+    #[inline(always)]
+    pub(super) unsafe fn fill(self, to: *mut u8, bytes: usize, streaming: Option<Streaming>) {
+        let (word, line) = (self.0, [self.0; LINE / 8]);
+        // SAFETY: each store lies within `bytes`, at a multiple of the number's size.
+        unsafe {
+            if bytes <= LINE {
+                return match bytes {
+                    32.. => both_ends(to, bytes, [word; 4]),
+                    16.. => both_ends(to, bytes, [word; 2]),
+                    8.. => both_ends(to, bytes, word),
+                    4.. => both_ends(to, bytes, word as u32),
+                    2.. => both_ends(to, bytes, word as u16),
+                    1 => to.write(word as u8),
+                    0 => (),
+                };
+            }
+            if let Some(streaming) = Streaming::for_run(streaming, bytes) {
+                return streaming.write::<true>([self.0; LINE / 8].as_ptr().cast(), to, bytes);
+            }
+            both_ends(to, bytes, line);
+            let mut offset = LINE - to.addr() % LINE;
+            while offset < bytes - LINE {
+                to.add(offset).cast::<[u64; LINE / 8]>().write_unaligned(line);
+                offset += LINE;
+            }
+        }
+    }
+}
+
+#[inline(always)]
+unsafe fn both_ends<T: Copy>(to: *mut u8, bytes: usize, value: T) {
+    // SAFETY: the caller has room for `bytes`, which hold at least one `T`.
+    unsafe {
+        to.cast::<T>().write_unaligned(value);
+        to.add(bytes - size_of::<T>()).cast::<T>().write_unaligned(value);
+    }
+}
