@@ -1,0 +1,142 @@
+//! Inputs that fill several tiles, are shared between threads, or are written past the cache.
+
+use rayon::ThreadPoolBuilder;
+use tensorfeed_core_tensor::kernel::Work;
+use tensorfeed_core_tensor::ndarray::{Array2, s};
+use tensorfeed_core_tensor::{CastMode, DType, Frame, Side, StackAxis, Tensor, TensorError};
+
+use crate::frames::{assert_outcome, check_join, check_place, check_stack};
+use crate::generate::cases;
+use crate::reference::Rule;
+
+/// The smallest job that threads share.
+fn parallel_bytes() -> usize {
+    (0..).step_by(1024).find(|&bytes| Work::bytes(bytes).is_large()).unwrap()
+}
+
+fn on_threads(count: usize, job: impl FnOnce() + Send) {
+    ThreadPoolBuilder::new().num_threads(count).build().unwrap().install(job);
+}
+
+#[test]
+fn blocks_span_several_tiles() {
+    let shapes: [&[usize]; 7] =
+        [&[63, 65], &[129, 136], &[264, 71], &[17, 1031], &[3, 5500], &[4200, 4], &[9, 65, 33]];
+    let mut out = Tensor::default();
+    cases(100, |draw| {
+        let dtype = draw.pick(&[DType::U8, DType::F16, DType::F32, DType::I64, DType::Str]);
+        let (shape, to) = (draw.pick(&shapes), draw.target(dtype));
+        let input = draw.input(dtype, to, shape);
+        let rule =
+            Rule { order: draw.order(shape.len()), ..Rule::cast(to, shape, CastMode::Checked) };
+        let result = rule.frame().place_into(&input.tensor(), &mut out);
+        assert_outcome(result, &out, rule.place(&input.plain), &(&input, &rule));
+    });
+}
+
+#[test]
+fn threads_share_any_frame() {
+    let len = parallel_bytes() / 10;
+    let shapes: [&[usize]; 4] = [&[len], &[len / 301, 301], &[2, len / 2], &[len / 150, 50, 3]];
+    let mut out = Tensor::default();
+    cases(30, |draw| {
+        let (from, mut shape) = (draw.pick(&[DType::I64, DType::F64]), draw.pick(&shapes).to_vec());
+        on_threads(draw.pick(&[2, 3, 8]), || {
+            let count = draw.pick(&[1, 2, 5, 40]).min(shape[0]);
+            shape[0] /= count;
+            match count {
+                1 => check_place(draw, from, &shape, &mut out),
+                _ if draw.one_in(3) => check_join(draw, from, (2 * count, &shape), &mut out),
+                _ => check_stack(draw, from, (count, &shape), &mut out),
+            }
+        });
+    });
+}
+
+#[test]
+fn the_first_failure_is_reported_on_both_sides_of_the_thread_boundary() {
+    let boundary = parallel_bytes() / 12;
+    for len in [boundary - 1, boundary + 1, 5 * boundary] {
+        let mut values: Vec<i64> = (0..len as i64).collect();
+        let narrow = Tensor::from(&values).cast(DType::I32).unwrap().into_vec::<i32>().unwrap();
+        assert!(narrow.into_iter().eq(0..len as i32));
+        for at in [len - 1, len / 2 + 1, len / 2 - 1, 5000, 0] {
+            values[at] = i64::MAX;
+            let error =
+                TensorError::Inexact { value: i64::MAX.into(), index: vec![at], dtype: DType::I32 };
+            assert_eq!(Tensor::from(&values).cast(DType::I32), Err(error));
+        }
+    }
+}
+
+#[test]
+fn work_is_split_into_ordered_parts() {
+    for threads in [1, 2, 7] {
+        on_threads(threads, || {
+            for (len, unit) in
+                [(0, 1), (1, 1), (1000, 1), (1000, 64), (1000, 5000), (usize::MAX, 3)]
+            {
+                let parts = Work::bytes(usize::MAX).unit(unit).map(len, |range| range);
+                let end = parts.iter().fold(0, |start, part| {
+                    assert!(part.start == start && start % unit == 0, "{parts:?}");
+                    part.end
+                });
+                assert_eq!((end, parts.len() > 1), (len, threads > 1 && len > unit));
+            }
+        });
+    }
+    assert_eq!(Work::SMALL.map(10, |_| std::thread::current().id()), [std::thread::current().id()]);
+}
+
+/// The elements of the smallest output of `u64` that is written past the cache.
+const STREAMED: usize = (40 << 20) / 8;
+
+#[test]
+fn streamed_rows_start_and_end_anywhere_in_a_cache_line() {
+    const WIDTH: usize = 1031;
+    let values: Vec<u64> = (0..WIDTH as u64).collect();
+    let narrow: Vec<u32> = (0..WIDTH as u32).collect();
+    let mut out = Tensor::default();
+    for (count, side) in [(STREAMED / WIDTH, Side::Right), (STREAMED / WIDTH + 1, Side::Left)] {
+        let row = |row: usize| match row % WIDTH {
+            len if row.is_multiple_of(3) => Tensor::from(&narrow[..len]),
+            len => Tensor::from(&values[..len]),
+        };
+        let frame = Frame::new(DType::U64, &[WIDTH]).side(side).pad_value(&7.into()).unwrap();
+        frame.stack_into(&Vec::from_iter((0..count).map(row)), StackAxis::First, &mut out).unwrap();
+        for (row, found) in out.as_slice::<u64>().unwrap().chunks(WIDTH).enumerate() {
+            let (mut expected, len) = (vec![7; WIDTH], row % WIDTH);
+            expected[side.before(WIDTH - len)..][..len].copy_from_slice(&values[..len]);
+            assert!(found == expected, "row {row}");
+        }
+    }
+}
+
+#[test]
+fn a_streamed_transposition_loses_nothing() {
+    let (height, width) = (STREAMED / 1500 + 1, 1500);
+    let values = Array2::from_shape_vec((width, height), (0..(height * width) as u64).collect());
+    let values = values.unwrap();
+    let found = Tensor::from(values.slice(s![..;-1, ..]).t()).to_vec::<u64>().unwrap();
+    for (row, found) in found.chunks(width).enumerate() {
+        assert!(found.iter().rev().copied().eq((row as u64..).step_by(height).take(width)));
+    }
+}
+
+#[test]
+fn a_streaming_writer_reads_back_bytes_at_any_offset() {
+    let bytes: Vec<u8> = (0..=255).cycle().take(5000).collect();
+    let mut out = Tensor::default();
+    let result = out.write(&[8 * STREAMED], Work::SMALL, |range, writer| {
+        let mut expected = Vec::<u8>::new();
+        for len in (1000..1100).chain([0, 5000]) {
+            writer.copy(&bytes[..len]);
+            writer.fill(&9, len + 1);
+            expected.extend(bytes[..len].iter().chain(&vec![9; len + 1]));
+        }
+        assert!(writer.written() == expected);
+        writer.fill(&1, range.len() - expected.len());
+        Ok::<(), TensorError>(())
+    });
+    assert_eq!((result, out.get(&[8 * STREAMED - 1])), (Ok(()), Some(1.into())));
+}
