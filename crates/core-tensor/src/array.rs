@@ -53,18 +53,21 @@ pub(crate) fn shaped<'a, T>(shape: &[usize], values: &'a [T]) -> ArrayViewD<'a, 
 }
 
 impl<'a, T: Element, D: Dimension> From<ArrayView<'a, T, D>> for Tensor<'a> {
-    #[inline]
+    #[inline(always)]
     fn from(view: ArrayView<'a, T, D>) -> Self {
         let shape = Dims::from_slice(view.shape());
-        match view.to_slice() {
-            Some(values) => Tensor::of(shape, Store::Slice(values)),
-            None => Tensor::of(shape, Store::View(Box::new(view.into_dyn()))),
-        }
+        Tensor::of(shape, view.to_slice().map_or_else(|| Store::View(boxed(view)), Store::Slice))
     }
 }
 
+/// Out of line, so that wrapping a contiguous array stays a few instructions.
+#[inline(never)]
+fn boxed<T, D: Dimension>(view: ArrayView<'_, T, D>) -> Box<ArrayViewD<'_, T>> {
+    Box::new(view.into_dyn())
+}
+
 impl<'a, S: Data<Elem: Element>, D: Dimension> From<&'a ArrayBase<S, D>> for Tensor<'a> {
-    #[inline]
+    #[inline(always)]
     fn from(array: &'a ArrayBase<S, D>) -> Self {
         array.view().into()
     }

@@ -45,7 +45,7 @@ pub trait AsTensor {
     ///
     /// # Errors
     /// As for [`AsTensor::as_tensor`].
-    #[inline]
+    #[inline(always)]
     fn as_value(&self) -> Result<Value<'_>, TensorError> {
         self.as_tensor().map(Value::Tensor)
     }
@@ -205,7 +205,7 @@ impl<T: Element, D: Dimension> AsTensor for ArrayRef<T, D> {
 impl<S: Data<Elem: Element>, D: Dimension> AsTensor for ArrayBase<S, D> {
     const KNOWN_DTYPE: Option<DType> = Some(<S::Elem>::DTYPE);
 
-    #[inline]
+    #[inline(always)]
     fn as_tensor(&self) -> Result<Tensor<'_>, TensorError> {
         Ok(self.into())
     }

@@ -117,7 +117,7 @@ pub trait IntoValue<'a> {
 impl<'a, T: AsTensor + ?Sized> IntoValue<'a> for &'a T {
     const LENDS: bool = true;
 
-    #[inline]
+    #[inline(always)]
     fn into_value(self) -> Result<Value<'a>, TensorError> {
         self.as_value()
     }

@@ -1,6 +1,7 @@
 //! From the caller's values to checked inputs.
 
 use serde::{Deserialize, Serialize};
+use tensorfeed_core_tensor::kernel::same_name;
 use tensorfeed_validate::{Failure, Signature, Sizes, ValidationError};
 
 use crate::check::check;
@@ -108,7 +109,9 @@ impl Binder {
         self.slots.iter_mut().for_each(|slot| slot.entry = None);
         for (index, entry) in (0..).map_while(|index| given.entry(index)).enumerate() {
             let position = match entry.key {
-                Key::Name(name) if ports.get(index).is_some_and(|port| port.name() == name) => {
+                Key::Name(name)
+                    if ports.get(index).is_some_and(|port| same_name(port.name(), name)) =>
+                {
                     index
                 }
                 Key::Name(name) => match self.signature.position(name) {

@@ -33,6 +33,10 @@ pub enum DispatchError {
     #[error("cannot tighten the signature: {cause}")]
     Tighten { cause: ValidationError },
 
+    /// An engine that was to be a replica runs another model, or sees it otherwise.
+    #[error("a replica must have the first engine's inputs and outputs")]
+    OtherModel,
+
     /// The engine failed.
     #[error("the engine failed: {cause}")]
     Engine { cause: EngineError },

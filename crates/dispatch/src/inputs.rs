@@ -35,12 +35,20 @@ key_from! {
 /// As many inputs as most models have need no allocation.
 const INLINE: usize = 4;
 
+#[doc(hidden)]
 #[derive(Clone, Debug)]
-pub(crate) struct Entry<'a> {
+pub struct Entry<'a> {
     pub(crate) key: Key<'a>,
     pub(crate) value: Result<Value<'a>, Box<TensorError>>,
     /// The caller kept the data, so a tensor that owns its elements was copied from it.
     pub(crate) lent: bool,
+}
+
+impl<'a> Entry<'a> {
+    #[inline(always)]
+    pub fn new<V: IntoValue<'a>>(key: impl Into<Key<'a>>, value: V) -> Self {
+        Entry { key: key.into(), value: value.into_value().map_err(Box::new), lent: V::LENDS }
+    }
 }
 
 /// The values of one call: tensors, ndarray arrays, slices, nested lists, numbers, text, an
@@ -122,10 +130,17 @@ impl<'a> Inputs<'a> {
 
     /// Adds a value in place.
     #[inline(always)]
-    pub fn add<V: IntoValue<'a>>(&mut self, key: impl Into<Key<'a>>, value: V) -> &mut Self {
-        let value = value.into_value().map_err(Box::new);
-        self.push(Entry { key: key.into(), value, lent: V::LENDS });
+    pub fn add(&mut self, key: impl Into<Key<'a>>, value: impl IntoValue<'a>) -> &mut Self {
+        self.push(Entry::new(key, value));
         self
+    }
+
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn from_entries<const N: usize>(entries: [Entry<'a>; N]) -> Self {
+        let mut entries = entries.into_iter();
+        let first = [entries.next(), entries.next(), entries.next(), entries.next()];
+        Inputs { first, rest: if N > INLINE { entries.collect() } else { Vec::new() }, len: N }
     }
 
     #[inline(always)]
@@ -162,6 +177,8 @@ impl<'a> Inputs<'a> {
 /// ```
 #[macro_export]
 macro_rules! inputs {
-    ($($key:expr => $value:expr),+ $(,)?) => { $crate::Inputs::none()$(.with($key, $value))+ };
+    ($($key:expr => $value:expr),+ $(,)?) => {
+        $crate::Inputs::from_entries([$($crate::Entry::new($key, $value)),+])
+    };
     ($($value:expr),* $(,)?) => { $crate::Inputs::none()$(.then($value))* };
 }

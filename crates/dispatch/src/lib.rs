@@ -16,6 +16,8 @@ pub use binder::{Binder, Mode};
 pub use bound::{Bound, Input};
 pub use engine::{Engine, EngineError};
 pub use error::DispatchError;
+#[doc(hidden)]
+pub use inputs::Entry;
 pub use inputs::{Inputs, Key};
 pub use outputs::Outputs;
 pub use report::{Binding, Reason, Report};

@@ -76,6 +76,17 @@ impl<E: Engine> Request<E> {
         Ok(self)
     }
 
+    /// A request with this one's mode and tightened signature, for another instance of the model.
+    ///
+    /// # Errors
+    /// If the engine has other inputs or outputs than this request's.
+    pub fn replicate<F: Engine>(&self, engine: F) -> Result<Request<F>, DispatchError> {
+        if (engine.inputs(), engine.outputs()) != (self.engine.inputs(), self.engine.outputs()) {
+            return Err(DispatchError::OtherModel);
+        }
+        Ok(Request { engine, binder: self.binder.clone(), outputs: self.outputs.clone() })
+    }
+
     /// What the model takes, as tightened.
     pub fn inputs(&self) -> &Signature {
         self.binder.signature()

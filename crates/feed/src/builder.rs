@@ -5,7 +5,8 @@ use tensorfeed_core_tensor::{IntoValue, Scalar, TensorError, Value};
 use tensorfeed_dispatch::{DispatchError, Engine, Request};
 use tensorfeed_validate::{Failure, ValidationError};
 
-use crate::feeder::Hook;
+use crate::job::{Hook, Setup};
+use crate::lane::{Lane, Replica};
 use crate::output::{Lengths, Reading, Unpad};
 use crate::schedule::Limits;
 use crate::sources::{Declared, Sources, Tokens};
@@ -15,6 +16,7 @@ use crate::{BuildError, Feeder, Progress};
 #[must_use]
 pub struct FeederBuilder<E> {
     request: Result<Request<E>, DispatchError>,
+    replicas: Vec<Replica>,
     declared: Declared,
     reading: Reading,
     limits: Limits,
@@ -26,6 +28,7 @@ impl<E: Engine> FeederBuilder<E> {
     pub(crate) fn new(engine: E) -> Self {
         FeederBuilder {
             request: Ok(Request::new(engine)),
+            replicas: Vec::new(),
             declared: Declared::default(),
             reading: Reading::default(),
             limits: Limits::default(),
@@ -149,6 +152,15 @@ impl<E: Engine> FeederBuilder<E> {
         FeederBuilder { window: samples, ..self }
     }
 
+    /// Adds another instance of the model, which runs batches on a thread of its own.
+    ///
+    /// Use one for each further GPU. On a CPU, one single-threaded ONNX Runtime session for each
+    /// core is faster than one session on all cores, at the cost of each holding the weights.
+    pub fn replica(mut self, engine: impl Engine + Send + 'static) -> Self {
+        self.replicas.push(Box::new(engine));
+        self
+    }
+
     /// Calls `hook` after each batch.
     pub fn on_progress(self, hook: impl FnMut(Progress) + Send + 'static) -> Self {
         FeederBuilder { hook: Some(Box::new(hook)), ..self }
@@ -158,9 +170,9 @@ impl<E: Engine> FeederBuilder<E> {
     ///
     /// # Errors
     /// If one names an input or output that the model lacks, a pad id or a rule does not fit its
-    /// input, an input has two sources, or no batch size is possible.
+    /// input, an input has two sources, no batch size is possible, or a replica is of another model.
     pub fn build(self) -> Result<Feeder<E>, BuildError> {
-        let FeederBuilder { request, declared, reading, limits, window, hook } = self;
+        let FeederBuilder { request, replicas, declared, reading, limits, window, hook } = self;
         let request = request?;
         if window == 0 {
             return Err(BuildError::Zero { setting: "window" });
@@ -168,7 +180,11 @@ impl<E: Engine> FeederBuilder<E> {
         let sources = Sources::new(request.inputs(), declared)?;
         let limits = limits.within(sources.rows())?;
         let reading = reading.resolve(&request)?;
-        Ok(Feeder::new(request, sources, reading, limits, window, hook))
+        let setup = Setup { sources, reading, limits, model: request.engine().inputs().clone() };
+        let replicas = replicas.into_iter().map(|engine| request.replicate(engine).map(Lane::new));
+        let replicas = replicas.collect::<Result<_, _>>()?;
+        let progress = Progress::default();
+        Ok(Feeder { lane: Lane::new(request), replicas, setup, window, progress, hook })
     }
 }
 

@@ -41,7 +41,7 @@ pub enum BuildError {
     #[error("`{setting}` must be at least 1")]
     Zero { setting: &'static str },
 
-    /// The signature could not be tightened.
+    /// The signature could not be tightened, or a replica has another.
     #[error(transparent)]
     Dispatch(#[from] DispatchError),
 

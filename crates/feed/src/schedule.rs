@@ -12,6 +12,9 @@ use crate::sources::{Source, Sources};
 /// A model spends about as much on one token as on a frame of audio or a patch of an image.
 const VALUES_PER_CELL: usize = 256;
 
+/// A budget is what keeps an engine busy, and a call's fixed cost is about this part of it.
+const OVERHEADS_PER_BUDGET: usize = 32;
+
 #[derive(Clone, Copy)]
 pub(crate) struct Limits {
     pub(crate) budget: usize,
@@ -50,7 +53,10 @@ impl Limits {
         if self.max_rows <= self.min_rows {
             return Planner::fixed(self.max_rows);
         }
-        Planner::budget(self.budget.saturating_mul(VALUES_PER_CELL)).max_rows(self.max_rows)
+        let values = self.budget.saturating_mul(VALUES_PER_CELL);
+        let planner = Planner::budget(values).max_rows(self.max_rows);
+        // Where a batch needs filler, a split may save nothing.
+        if self.min_rows > 1 { planner } else { planner.overhead(values / OVERHEADS_PER_BUDGET) }
     }
 }
 

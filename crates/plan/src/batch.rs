@@ -19,7 +19,7 @@ pub(crate) fn in_arrival_order(
     if let Some(random) = random {
         random.shuffle(&mut order);
     }
-    cut(order, widths, |line| split::greedy(line, limit))
+    cut(order, widths, limit, |line| split::greedy(line, limit))
 }
 
 pub(crate) fn in_length_order(
@@ -35,7 +35,7 @@ pub(crate) fn in_length_order(
             sorted(&memory::collect(jittered)?, Some(random))?
         }
     };
-    cut(order, widths, |line| match limit.cells {
+    cut(order, widths, limit, |line| match limit.cells {
         // Without a budget, the size of a batch is fixed.
         None => split::greedy(line, limit),
         Some(_) if shuffled => split::least_padding(&ceilings(line)?, limit),
@@ -61,10 +61,14 @@ fn ceilings(line: &[usize]) -> Result<Vec<usize>, PlanError> {
 fn cut(
     order: Vec<usize>,
     widths: &[usize],
+    limit: Limit,
     split: impl FnOnce(&[usize]) -> Result<Vec<usize>, PlanError>,
 ) -> Result<Layout, PlanError> {
     let line = memory::collect(order.iter().map(|&sample| widths[sample]))?;
-    let offsets = split(&line)?;
+    let mut offsets = split(&line)?;
+    if let Some(overhead) = limit.overhead {
+        offsets = split::refine(&line, &offsets, overhead)?;
+    }
     let widest = |&[start, end]: &[usize; 2]| line[start..end].iter().copied().fold(0, usize::max);
     let widths = memory::collect(offsets.array_windows().map(widest))?;
     Ok(Layout { order, offsets, widths })

@@ -45,6 +45,8 @@ pub struct Planner(Settings);
 struct Settings {
     batching: Batching,
     max_rows: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    overhead: Option<usize>,
     #[serde(default = "no_rounding")]
     multiple: usize,
     #[serde(default)]
@@ -93,6 +95,7 @@ impl Planner {
         Self(Settings {
             batching,
             max_rows: None,
+            overhead: None,
             multiple: no_rounding(),
             arrival_order: false,
             shuffle: None,
@@ -103,6 +106,14 @@ impl Planner {
     /// Puts at most `rows` samples in a batch. Not for packing.
     pub const fn max_rows(self, rows: usize) -> Self {
         Self(Settings { max_rows: Some(rows), ..self.0 })
+    }
+
+    /// Says that running one more batch costs as much as this many cells, so that a batch is
+    /// split wherever that saves more padding. Not for packing.
+    ///
+    /// It matters where lengths are sparse: in a small job, or under a large budget.
+    pub const fn overhead(self, cells: usize) -> Self {
+        Self(Settings { overhead: Some(cells), ..self.0 })
     }
 
     /// Rounds each length up to a multiple of `multiple` before it is budgeted or packed.
@@ -139,12 +150,15 @@ impl Planner {
     ///
     /// If a size is 0, or a planner that packs has a setting for batches.
     pub fn check(&self) -> Result<(), PlanError> {
-        let Settings { batching, max_rows, multiple, arrival_order, .. } = self.0;
+        let Settings { batching, max_rows, overhead, multiple, arrival_order, .. } = self.0;
         match batching {
             Batching::Budget(cells) => positive("budget", cells),
             Batching::Fixed(rows) => positive("fixed", rows),
             Batching::Pack(_) if max_rows.is_some() => {
                 Err(PlanError::NotForPacking { setting: "max_rows" })
+            }
+            Batching::Pack(_) if overhead.is_some() => {
+                Err(PlanError::NotForPacking { setting: "overhead" })
             }
             Batching::Pack(_) if arrival_order => {
                 Err(PlanError::NotForPacking { setting: "arrival_order" })
@@ -180,7 +194,8 @@ impl Planner {
     }
 
     fn lay_out(&self, first_sample: usize, lengths: &[usize]) -> Result<Layout, PlanError> {
-        let Settings { batching, max_rows, multiple, arrival_order, shuffle, epoch } = self.0;
+        let Settings { batching, max_rows, overhead, multiple, arrival_order, shuffle, epoch } =
+            self.0;
         let admit_all = || (0..).zip(lengths).try_for_each(|(at, &length)| self.admit(at, length));
         let widths = if multiple == no_rounding() {
             Cow::Borrowed(lengths)
@@ -194,11 +209,13 @@ impl Planner {
         let batch = if arrival_order { in_arrival_order } else { in_length_order };
         let layout = match batching {
             Batching::Budget(cells) => {
-                batch(&widths, Limit { cells: Some(cells), rows }, random.as_mut())
+                batch(&widths, Limit { cells: Some(cells), rows, overhead }, random.as_mut())
             }
-            Batching::Fixed(fixed) => {
-                batch(&widths, Limit { cells: None, rows: rows.min(fixed) }, random.as_mut())
-            }
+            Batching::Fixed(fixed) => batch(
+                &widths,
+                Limit { cells: None, rows: rows.min(fixed), overhead },
+                random.as_mut(),
+            ),
             Batching::Pack(width) => {
                 let (runs, pending) = find_runs(&widths)?;
                 if runs.first().is_some_and(|longest| longest.length > width) {
@@ -232,7 +249,8 @@ impl Planner {
 /// Shows the calls that build the planner, such as `budget(512).shuffle(7)`.
 impl fmt::Display for Planner {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Settings { batching, max_rows, multiple, arrival_order, shuffle, epoch } = self.0;
+        let Settings { batching, max_rows, overhead, multiple, arrival_order, shuffle, epoch } =
+            self.0;
         match batching {
             Batching::Budget(cells) => write!(f, "budget({cells})"),
             Batching::Fixed(rows) => write!(f, "fixed({rows})"),
@@ -240,6 +258,7 @@ impl fmt::Display for Planner {
         }?;
         let calls = [
             max_rows.map(|rows| format!(".max_rows({rows})")),
+            overhead.map(|cells| format!(".overhead({cells})")),
             (multiple != no_rounding()).then(|| format!(".multiple({multiple})")),
             arrival_order.then(|| ".arrival_order()".to_owned()),
             shuffle.map(|seed| format!(".shuffle({seed})")),

@@ -9,6 +9,8 @@ use crate::{PlanError, memory};
 pub(crate) struct Limit {
     pub(crate) cells: Option<usize>,
     pub(crate) rows: usize,
+    /// The most padding that is not worth a batch of its own.
+    pub(crate) overhead: Option<usize>,
 }
 
 impl Limit {
@@ -75,6 +77,34 @@ pub(crate) fn least_padding(widths: &[usize], limit: Limit) -> Result<Vec<usize>
         offsets[batch - 1] = best_start[offsets[batch]];
     }
     Ok(offsets)
+}
+
+/// Cuts each batch in two where that saves the most cells, for as long as that is over `overhead`.
+pub(crate) fn refine(
+    widths: &[usize],
+    offsets: &[usize],
+    overhead: usize,
+) -> Result<Vec<usize>, PlanError> {
+    let (mut refined, mut start) = (vec![0], 0);
+    // The ends of the batches still to be looked at, the nearest last.
+    let mut ends = memory::collect(offsets[1..].iter().rev().copied())?;
+    while let Some(&end) = ends.last() {
+        let batch = &widths[start..end];
+        let (widest, mut tail_width) = (batch.iter().copied().fold(0, usize::max), 0);
+        let savings = (1..batch.len()).rev().map(|cut| {
+            tail_width = batch[cut].max(tail_width);
+            ((widest - tail_width) as u128 * (batch.len() - cut) as u128, cut)
+        });
+        match savings.max() {
+            Some((saved, cut)) if saved > overhead as u128 => memory::push(&mut ends, start + cut)?,
+            _ => {
+                memory::push(&mut refined, end)?;
+                ends.pop();
+                start = end;
+            }
+        }
+    }
+    Ok(refined)
 }
 
 /// The cells of a split whose last batch opens at `start`: `base`, plus `width` for each more row.

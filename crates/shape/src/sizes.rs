@@ -1,6 +1,7 @@
 //! Matching shapes against patterns that share names.
 
 use smallvec::SmallVec;
+use tensorfeed_core_tensor::kernel::same_name;
 
 use crate::{AxisPattern, Pattern, ShapeError};
 
@@ -29,9 +30,14 @@ impl<'p> Sizes<'p> {
     }
 
     /// The size behind a name.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, name: &str) -> Option<usize> {
-        self.bound.iter().find(|(known, _)| *known == name).map(|&(_, size)| size)
+        for &(known, size) in &self.bound {
+            if same_name(known, name) {
+                return Some(size);
+            }
+        }
+        None
     }
 
     /// Matches a shape, and keeps the sizes of the names that are new.
@@ -41,18 +47,38 @@ impl<'p> Sizes<'p> {
     /// name is kept then.
     #[inline]
     pub fn bind(&mut self, pattern: &'p Pattern, shape: &[usize]) -> Result<(), ShapeError> {
-        let Some(axes) = pattern.expand(shape.len()) else {
-            return Err(wrong_rank(pattern, shape));
-        };
         let known = self.bound.len();
-        for (axis, (expected, &found)) in axes.zip(shape).enumerate() {
+        let bound = match pattern.rank() {
+            // The usual case needs no expanding.
+            Some(rank) if rank == shape.len() => self.bind_axes(pattern.axes().iter(), shape),
+            _ => match pattern.expand(shape.len()) {
+                Some(axes) => self.bind_axes(axes, shape),
+                None => return Err(wrong_rank(pattern, shape)),
+            },
+        };
+        bound.map_err(|(axis, expected)| {
             let size = expected.name().and_then(|name| self.get(name));
-            if !expected.bounds().contains(&found) || size.is_some_and(|size| size != found) {
-                self.bound.truncate(known);
-                return Err(wrong_size(axis, expected, size, found));
+            self.bound.truncate(known);
+            wrong_size(axis, expected, size, shape[axis])
+        })
+    }
+
+    /// Fails with the first axis that does not fit.
+    #[inline(always)]
+    fn bind_axes(
+        &mut self,
+        axes: impl Iterator<Item = &'p AxisPattern>,
+        shape: &[usize],
+    ) -> Result<(), (usize, &'p AxisPattern)> {
+        for (axis, (expected, &found)) in axes.zip(shape).enumerate() {
+            if !expected.bounds().contains(&found) {
+                return Err((axis, expected));
             }
-            if let (Some(name), None) = (expected.name(), size) {
-                self.bound.push((name, found));
+            let Some(name) = expected.name() else { continue };
+            match self.get(name) {
+                Some(size) if size != found => return Err((axis, expected)),
+                Some(_) => {}
+                None => self.bound.push((name, found)),
             }
         }
         Ok(())

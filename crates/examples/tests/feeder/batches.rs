@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::sync::mpsc;
 
 use tensorfeed::feed::{Feeder, Rule, impl_sample};
+use tensorfeed::ort::Ort;
 use tensorfeed::tensor::DType::F32;
 use tensorfeed_examples::engines::EngineKind;
 use tensorfeed_examples::onnx::Model;
@@ -89,8 +90,31 @@ fn an_endless_stream_is_read_one_window_at_a_time_and_comes_back_in_order() {
         for (n, sum) in sums.take(25).enumerate() {
             assert_eq!(sum.unwrap(), (n, (n * (1 + n % 7)) as f32));
         }
-        assert_eq!((taken.get(), feeder.progress().batches), (30, 3));
+        assert_eq!((taken.get(), feeder.progress().samples), (30, 30));
     }
+}
+
+#[test]
+fn replicas_share_the_batches_and_the_checks() {
+    let model = masked("batch seq");
+    let samples = Vec::from_iter((0..500).map(|n| vec![n; 1 + n % 7]));
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("model.onnx");
+    model.save(&path).unwrap();
+    let load = || Ort::load(&path).unwrap();
+    let builder = Feeder::builder(load()).replica(load()).replica(load()).budget(32);
+    let mut feeder = builder.tokens("input_ids", 0).within("input_ids", 0, 489).build().unwrap();
+
+    let sums = feeder.map_each(&samples, |out| Ok(out.view::<f32>("sum")?[0]));
+    assert_eq!((sums.len(), feeder.progress().samples), (500, 500));
+    for (n, sum) in sums.into_iter().enumerate() {
+        let expected = if n < 490 { Ok((n * (1 + n % 7)) as f32) } else { Err(n) };
+        assert_eq!(sum.map_err(|error| error.sample), expected);
+    }
+    assert!(feeder.map(&samples, |_| Ok(())).unwrap_err().sample >= 490);
+
+    let other = Feeder::builder(unmasked("batch seq").load(EngineKind::Ort).unwrap());
+    assert!(other.replica(load()).build().unwrap_err().to_string().contains("a replica must"));
 }
 
 #[test]

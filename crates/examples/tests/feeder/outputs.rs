@@ -1,7 +1,6 @@
 //! Padding never reaches a result unnoticed.
 
 use tensorfeed::tensor::DType::F32;
-use tensorfeed_examples::engines::EngineKind;
 
 use crate::models::{giving, halving, masked, taking, unmasked};
 use crate::{Builder, SUMS, as_floats, feeders, ragged, read, refusal};
@@ -56,13 +55,8 @@ fn a_length_beyond_the_axis_is_an_error() {
 #[test]
 fn an_unnamed_time_axis_is_an_error_until_it_is_named() {
     let model = masked("_ _");
-    for (mut feeder, kind) in feeders(&model, tokens).zip(EngineKind::ALL) {
-        // rten works out for itself which axes are the same.
-        if kind == EngineKind::Rten {
-            assert_eq!(read(&mut feeder, &ragged(), "each").unwrap(), as_floats(&ragged()));
-        } else {
-            assert!(refusal(&mut feeder, &ragged(), "each").contains("may hold padding"));
-        }
+    for mut feeder in feeders(&model, tokens) {
+        assert!(refusal(&mut feeder, &ragged(), "each").contains("may hold padding"));
         assert_eq!(read(&mut feeder, &ragged(), "sum").unwrap(), SUMS);
     }
     let named = |it| tokens(it).shape("input_ids", "rows time").shape("each", "rows time");

@@ -125,7 +125,7 @@ fn padding_does_not_reconcile_fields_that_share_an_axis_name() {
     {
         assert_eq!(
             refusal(&mut feeder, &samples, "sum"),
-            "sample 1: axis `seq` has length 2 in field `tags`, and 1 in an earlier one"
+            "sample 1: input `tags`: axis 1 has size 2, but `seq` is already 1"
         );
     }
 }

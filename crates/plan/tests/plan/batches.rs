@@ -63,6 +63,23 @@ proptest! {
     }
 
     #[test]
+    fn an_overhead_leaves_no_split_that_would_pay(
+        lengths in lengths(100),
+        (tenths, overhead) in (0..400_usize, 0..200_usize),
+    ) {
+        let planner = Planner::budget(budget_for(&lengths, tenths));
+        let [plain, refined] = [planner, planner.overhead(overhead)].map(|it| it.plan(&lengths).unwrap());
+        let cost = |plan: &tensorfeed_plan::Plan| plan.cells() + (overhead * plan.len()) as u128;
+        prop_assert!(cost(&refined) <= cost(&plain));
+        prop_assert!(plain.offsets().iter().all(|offset| refined.offsets().contains(offset)));
+        for Batch { samples, width } in refined.batches() {
+            for (cut, &sample) in samples.iter().enumerate() {
+                prop_assert!((width - lengths[sample]) * (samples.len() - cut) <= overhead);
+            }
+        }
+    }
+
+    #[test]
     fn results_go_back_to_the_original_order(lengths in lengths(100), planner in planner()) {
         let plan = planner.plan(&lengths).unwrap();
         let restored = plan.restore(plan.iter().flatten().map(usize::to_string)).unwrap();

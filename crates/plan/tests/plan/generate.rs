@@ -27,6 +27,7 @@ pub(crate) fn planner() -> impl Strategy<Value = Planner> {
         (1..9_usize).prop_map(Planner::fixed)
     ];
     let batches = (sized, 1..40_usize, any::<bool>()).prop_map(|(planner, rows, arrival)| {
+        let planner = if rows % 3 == 0 { planner.overhead(rows) } else { planner };
         if arrival { planner.arrival_order() } else { planner.max_rows(rows) }
     });
     let any_kind = prop_oneof![2 => batches, 1 => (1008..2000_usize).prop_map(Planner::pack)];
