@@ -11,7 +11,7 @@ pub(crate) fn run(workspace: &Workspace, seconds: u32) -> Result<()> {
     let host = workspace.nightly_host()?;
     let tools = workspace.target.join("tools");
     // Cargo does nothing if this version is there already.
-    let install = format!("install --quiet cargo-fuzz@{CARGO_FUZZ_VERSION} --root");
+    let install = format!("install --quiet --locked cargo-fuzz@{CARGO_FUZZ_VERSION} --root");
     workspace.cargo(&install).arg(&tools).run()?;
 
     let cargo_fuzz = |action: &str| {
