@@ -1,5 +1,7 @@
 #![doc = include_str!("../README.md")]
 
+pub mod prelude;
+
 pub use tensorfeed_collate as collate;
 pub use tensorfeed_core_tensor as tensor;
 pub use tensorfeed_core_tensor::ndarray;
