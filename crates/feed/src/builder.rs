@@ -3,11 +3,10 @@
 use tensorfeed_collate::{Derived, Rule};
 use tensorfeed_core_tensor::{IntoValue, Scalar, TensorError, Value};
 use tensorfeed_dispatch::{DispatchError, Engine, Request};
-use tensorfeed_validate::{Failure, ValidationError};
 
 use crate::job::{Hook, Setup};
 use crate::lane::{Lane, Replica};
-use crate::output::{Lengths, Reading, Unpad};
+use crate::reading::{Lengths, Reading, Unpad};
 use crate::schedule::Limits;
 use crate::sources::{Declared, Sources, Tokens};
 use crate::{BuildError, Feeder, Progress};
@@ -185,15 +184,5 @@ impl<E: Engine> FeederBuilder<E> {
         let replicas = replicas.collect::<Result<_, _>>()?;
         let progress = Progress::default();
         Ok(Feeder { lane: Lane::new(request), replicas, setup, window, progress, hook })
-    }
-}
-
-impl BuildError {
-    pub(crate) fn input(name: &str, cause: impl Into<ValidationError>) -> Self {
-        BuildError::Input { failure: Box::new(Failure::new(name, cause)) }
-    }
-
-    pub(crate) fn output(name: &str, cause: impl Into<ValidationError>) -> Self {
-        BuildError::Output { failure: Box::new(Failure::new(name, cause)) }
     }
 }

@@ -4,7 +4,7 @@ use tensorfeed_collate::CollateError;
 use tensorfeed_core_tensor::{Scalar, TensorError};
 use tensorfeed_dispatch::DispatchError;
 use tensorfeed_plan::PlanError;
-use tensorfeed_validate::Failure;
+use tensorfeed_validate::{Failure, ValidationError};
 
 /// Whatever the caller's function has to say when it fails.
 pub type ReadError = Box<dyn std::error::Error + Send + Sync>;
@@ -38,7 +38,7 @@ pub enum BuildError {
     Rows { min: usize, max: usize },
 
     /// A size is 0.
-    #[error("`{setting}` must be at least 1")]
+    #[error("`{setting}` must be at least 1, found 0")]
     Zero { setting: &'static str },
 
     /// The signature could not be tightened, or a replica has another.
@@ -48,6 +48,16 @@ pub enum BuildError {
     /// A rule or a derived input is not valid.
     #[error(transparent)]
     Collate(#[from] CollateError),
+}
+
+impl BuildError {
+    pub(crate) fn input(name: &str, cause: impl Into<ValidationError>) -> Self {
+        BuildError::Input { failure: Box::new(Failure::new(name, cause)) }
+    }
+
+    pub(crate) fn output(name: &str, cause: impl Into<ValidationError>) -> Self {
+        BuildError::Output { failure: Box::new(Failure::new(name, cause)) }
+    }
 }
 
 /// Why a sample has no result.
@@ -86,10 +96,18 @@ pub enum FeedCause {
     #[error("axis `{axis}` has length {found} in field `{name}`, and {expected} in an earlier one")]
     Lengths { axis: String, name: String, expected: usize, found: usize },
 
+    /// Two fields share an axis name, and their elements do not line up there.
+    #[error(
+        "axis `{axis}` is padded on one side in field `{name}`, and on the other in an earlier \
+         one: make one `like` the other"
+    )]
+    Sides { axis: String, name: String },
+
     /// An output cannot be split into samples.
     #[error(
         "output `{name}` has shape {shape:?}, and no axis that is known to count the {rows} rows: \
-         name one as the inputs' batch axis with `shape`, or set `max_rows(1)`"
+         with `shape` give that axis alone the name of the inputs' batch axis, or if there is none \
+         name its dynamic axes and set `max_rows(1)`"
     )]
     NoBatchAxis { name: String, shape: Vec<usize>, rows: usize },
 
@@ -106,6 +124,10 @@ pub enum FeedCause {
         "expected a length of at most {size} for axis {axis} of output `{name}`, found {found}"
     )]
     OutputLength { name: String, axis: usize, size: usize, found: Scalar },
+
+    /// Lengths were given for the axis that counts an output's rows.
+    #[error("axis {axis} of output `{name}` is its batch axis, which cannot be unpadded")]
+    UnpadsBatchAxis { name: String, axis: usize },
 
     /// An output holds another type, or lacks an axis that was to be unpadded.
     #[error("output `{name}`: {cause}")]
@@ -126,6 +148,10 @@ pub enum FeedCause {
     /// The caller's function failed.
     #[error(transparent)]
     Read(ReadError),
+
+    /// A [`Stream`](crate::Stream) was read on after a panic, which lost the window at hand.
+    #[error("it was lost with its window, to a panic")]
+    Lost,
 }
 
 impl From<CollateError> for FeedCause {

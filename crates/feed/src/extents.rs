@@ -96,10 +96,15 @@ impl<'b> Extents<'b> {
             self.named.push(extent);
             return Ok(());
         };
-        let mut lengths = (0..samples).map(|row| (known.length(row), extent.length(row)));
-        lengths.find(|(expected, found)| expected != found).map_or(Ok(()), |(expected, found)| {
-            let (axis, name) = (extent.name.to_owned(), field.to_owned());
-            Err(FeedCause::Lengths { axis, name, expected, found })
+        let (axis, name) = (|| extent.name.to_owned(), || field.to_owned());
+        (0..samples).try_for_each(|row| match (known.length(row), extent.length(row)) {
+            (expected, found) if expected != found => {
+                Err(FeedCause::Lengths { axis: axis(), name: name(), expected, found })
+            }
+            (length, _) if length < known.size && known.side != extent.side => {
+                Err(FeedCause::Sides { axis: axis(), name: name() })
+            }
+            _ => Ok(()),
         })
     }
 }

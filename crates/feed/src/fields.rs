@@ -27,15 +27,16 @@ impl<'s> Fields<'s> {
         self.tensors.clear();
         self.tensors.resize(inputs.len(), None);
         sample.add_fields(&mut self.sample);
+        let own = self.sample.len();
         for source in inputs {
             if let Some(Other::EachRow(value)) = &source.other {
                 self.sample.add(source.port.name(), value);
             }
         }
-        for (key, value) in self.sample.drain() {
+        for (place, (key, value)) in self.sample.drain().enumerate() {
             let position = match key {
                 Sample::UNNAMED => unkeyed.ok_or_else(|| FeedCause::NoKeys { known: known() })?,
-                _ if ignored.iter().any(|ignored| ignored == key) => continue,
+                _ if place < own && ignored.iter().any(|ignored| ignored == key) => continue,
                 _ => inputs
                     .iter()
                     .position(|source| source.port.name() == key)

@@ -10,7 +10,8 @@ use tensorfeed_validate::Signature;
 use crate::extents::Extents;
 use crate::fields::Fields;
 use crate::lane::{Lane, Replica};
-use crate::output::{Ran, Reading};
+use crate::ran::Ran;
+use crate::reading::Reading;
 use crate::schedule::{Groups, Limits};
 use crate::sources::Sources;
 use crate::{FeedCause, Output, Progress};
@@ -140,8 +141,9 @@ impl<'j> Job<'j> {
         let Setup { sources, reading, limits, model } = self.setup;
         let extents = &Extents::of(batch, members.len(), sources, model)?;
         self.progress.batches += 1;
-        self.progress.cells += extents.cells;
-        self.progress.padded_cells += extents.cells - extents.real_cells;
+        let Progress { cells, padded_cells, .. } = self.progress;
+        *cells = cells.saturating_add(extents.cells);
+        *padded_cells = padded_cells.saturating_add(extents.cells - extents.real_cells);
 
         let ran = &Ran { batch, extents, outputs, reading, limits };
         if members.len() > 1 && ran.is_ambiguous() {

@@ -9,6 +9,8 @@ mod job;
 mod lane;
 mod output;
 mod progress;
+mod ran;
+mod reading;
 mod replicas;
 mod schedule;
 mod sources;
@@ -21,5 +23,9 @@ pub use output::Output;
 pub use progress::Progress;
 pub use stream::Stream;
 // What the calls above take and give, so that this crate is enough to depend on.
-pub use tensorfeed_collate::{AsSample, Derived, Rule, Sample, Side, impl_sample, ndarray};
-pub use tensorfeed_dispatch as dispatch;
+pub use tensorfeed_collate::{
+    AsSample, AsTensor, CastMode, CollateCause, CollateError, DType, Derived, PadMode, Rule,
+    Sample, Scalar, Side, Signature, Tensor, TensorError, impl_sample, ndarray,
+};
+pub use tensorfeed_dispatch::{self as dispatch, DispatchError, Engine, Outputs};
+pub use tensorfeed_plan::PlanError;

@@ -2,126 +2,13 @@
 
 use std::fmt;
 
-use tensorfeed_collate::Batch;
 use tensorfeed_core_tensor::ndarray::ArrayViewD;
 use tensorfeed_core_tensor::{Element, Scalar, Side, Tensor, TensorError, resolve_axis};
-use tensorfeed_dispatch::{Engine, Outputs, Request};
-use tensorfeed_validate::{AxisPattern, Pattern, Signature};
+use tensorfeed_validate::AxisPattern;
 
-use crate::extents::Extents;
-use crate::schedule::Limits;
-use crate::{BuildError, FeedCause};
-
-/// The caller's settings for the outputs.
-#[derive(Default)]
-pub(crate) struct Reading {
-    pub(crate) wanted: Vec<String>,
-    pub(crate) unpads: Vec<Unpad>,
-    /// The ports whose shapes the caller has vouched for.
-    pub(crate) stated: Vec<String>,
-    signature: Signature,
-}
-
-pub(crate) struct Unpad {
-    pub(crate) output: String,
-    pub(crate) axis: isize,
-    pub(crate) lengths: Lengths,
-}
-
-pub(crate) enum Lengths {
-    OfInput(String, Box<dyn Fn(usize) -> usize + Send + Sync>),
-    InOutput(String),
-}
-
-impl Reading {
-    /// Checks the names, and completes the list of outputs to compute.
-    pub(crate) fn resolve(mut self, request: &Request<impl Engine>) -> Result<Self, BuildError> {
-        self.signature = request.outputs().clone();
-        let known = |name: &str| {
-            self.signature.position(name).map_err(|cause| BuildError::output(name, cause))
-        };
-        let mut wanted = vec![self.wanted.is_empty(); self.signature.ports().len()];
-        for name in &self.wanted {
-            wanted[known(name)?] = true;
-        }
-        for Unpad { output, lengths, .. } in &self.unpads {
-            let is_wanted = wanted[known(output)?];
-            match lengths {
-                Lengths::InOutput(name) => wanted[known(name)?] |= is_wanted,
-                Lengths::OfInput(name, _) => {
-                    request.inputs().position(name).map_err(|it| BuildError::input(name, it))?;
-                }
-            }
-        }
-        let ports = self.signature.ports().iter().zip(wanted).filter(|&(_, wanted)| wanted);
-        self.wanted = ports.map(|(port, _)| port.name().to_owned()).collect();
-        Ok(self)
-    }
-}
-
-/// A batch that has been run.
-pub(crate) struct Ran<'b> {
-    pub(crate) batch: &'b Batch,
-    pub(crate) extents: &'b Extents<'b>,
-    pub(crate) outputs: &'b Outputs<'b>,
-    pub(crate) reading: &'b Reading,
-    pub(crate) limits: &'b Limits,
-}
-
-impl<'b> Ran<'b> {
-    /// Whether some output's batch axis is only a guess between two of the same size.
-    pub(crate) fn is_ambiguous(&self) -> bool {
-        self.outputs.iter().any(|(name, tensor)| {
-            let alike = |&(_, axis, size): &(_, &AxisPattern, usize)| {
-                size == self.batch.len() && axis.name().is_none() && axis.size().is_none()
-            };
-            self.named_batch_axis(name, tensor).is_none()
-                && self.axes(name, tensor).filter(alike).count() > 1
-        })
-    }
-
-    /// Each axis with its pattern and size. One that the model misstates counts as unknown.
-    fn axes<'t>(
-        &self,
-        name: &str,
-        tensor: &'t Tensor<'_>,
-    ) -> impl Iterator<Item = (usize, &'b AxisPattern, usize)> + use<'b, 't> {
-        static FREE: AxisPattern = AxisPattern::FREE;
-        let pattern = self.reading.signature.get(name).map(|port| port.spec().shape());
-        let mut axes = pattern.and_then(|pattern: &Pattern| pattern.expand(tensor.rank()));
-        tensor.shape().iter().enumerate().map(move |(axis, &size)| {
-            let stated = axes.as_mut().and_then(Iterator::next);
-            (axis, stated.filter(|it| it.bounds().contains(&size)).unwrap_or(&FREE), size)
-        })
-    }
-
-    fn named_batch_axis(&self, name: &str, tensor: &Tensor<'_>) -> Option<(usize, usize)> {
-        let is_batch = |name| self.extents.batch_names.contains(&name);
-        let mut axes = self.axes(name, tensor);
-        axes.find_map(|(axis, pattern, size)| {
-            pattern.name().is_some_and(is_batch).then_some((axis, size))
-        })
-    }
-
-    /// The axis with the inputs' batch name, or else the first that could vary, if it has no name.
-    fn batch_axis(&self, name: &str, tensor: &Tensor<'_>) -> Result<Option<usize>, FeedCause> {
-        let (rows, is_fixed) = (self.batch.len(), self.limits.min_rows >= self.limits.max_rows);
-        let found = self.named_batch_axis(name, tensor).or_else(|| {
-            let may_count =
-                |pattern: &AxisPattern| pattern.size().is_none_or(|size| is_fixed && size == rows);
-            let (axis, pattern, size) = self.axes(name, tensor).find(|(_, it, _)| may_count(it))?;
-            (pattern.name().is_none() && !self.extents.is_time_major).then_some((axis, size))
-        });
-        match found {
-            Some((axis, size)) if size == rows => Ok(Some(axis)),
-            None if self.limits.alone => Ok(None),
-            _ => {
-                let (name, shape) = (name.to_owned(), tensor.shape().to_vec());
-                Err(FeedCause::NoBatchAxis { name, shape, rows })
-            }
-        }
-    }
-}
+use crate::FeedCause;
+use crate::ran::Ran;
+use crate::reading::{Lengths, Unpad};
 
 /// One sample's outputs, without the batch axis and without padding.
 pub struct Output<'b> {
@@ -160,7 +47,10 @@ impl<'b> Output<'b> {
         let whole = self.ran.outputs.get(name)?;
         let batch_axis = self.ran.batch_axis(name, whole)?;
         for unpad in self.unpads(name) {
-            resolve_axis(unpad.axis, whole.rank()).map_err(unreadable(name))?;
+            let axis = resolve_axis(unpad.axis, whole.rank()).map_err(unreadable(name))?;
+            if Some(axis) == batch_axis {
+                return Err(FeedCause::UnpadsBatchAxis { name: name.to_owned(), axis });
+            }
         }
         let mut tensor = self.select(name, whole, batch_axis)?;
         for (axis, pattern, size) in self.ran.axes(name, whole) {

@@ -8,7 +8,8 @@ pub struct Progress {
     pub samples: usize,
     /// The batches that the engine has run.
     pub batches: usize,
-    /// The batches that failed, and were tried again one sample at a time.
+    /// The batches that were tried again one sample at a time, because they failed or an output's
+    /// batch axis could not be told.
     pub retried: usize,
     /// The positions on the fields' ragged axes in those batches.
     pub cells: u64,

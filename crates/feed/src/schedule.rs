@@ -15,13 +15,16 @@ const VALUES_PER_CELL: usize = 256;
 /// A budget is what keeps an engine busy, and a call's fixed cost is about this part of it.
 const OVERHEADS_PER_BUDGET: usize = 32;
 
+/// Each row of filler is listed before any is written, so a model must not ask for billions.
+const MAX_FILLED_ROWS: usize = 1 << 20;
+
 #[derive(Clone, Copy)]
 pub(crate) struct Limits {
     pub(crate) budget: usize,
     pub(crate) max_rows: usize,
     /// A batch of fewer samples gets filler.
     pub(crate) min_rows: usize,
-    /// Whether the caller asked for one sample at a time.
+    /// Whether the caller or the model asked for one sample at a time.
     pub(crate) alone: bool,
 }
 
@@ -39,12 +42,13 @@ impl Limits {
             Limits { budget: 0, .. } => Err(BuildError::Zero { setting: "budget" }),
             Limits { max_rows: 0, .. } => Err(BuildError::Zero { setting: "max_rows" }),
             _ if min > max => Err(BuildError::Rows { min, max }),
+            _ if min > MAX_FILLED_ROWS => Err(BuildError::Rows { min, max: MAX_FILLED_ROWS }),
             Limits { budget, max_rows, .. } => Ok(Limits {
                 budget,
                 // Even an empty sample counts as a cell.
                 max_rows: max_rows.min(max).min(budget.max(min)),
                 min_rows: min,
-                alone: max_rows == 1 && min == 1,
+                alone: max_rows.min(max) == 1 && min == 1,
             }),
         }
     }

@@ -33,6 +33,8 @@ pub(crate) struct Source {
     /// If not, only samples of one shape share a batch, and the rule finds nothing to pad.
     pub(crate) may_pad: bool,
     pub(crate) other: Option<Other>,
+    /// The rule is the caller's, and stays as it is.
+    is_ruled: bool,
 }
 
 /// A source other than the samples.
@@ -59,10 +61,15 @@ impl Sources {
             rule: Rule::pad(),
             may_pad: false,
             other: None,
+            is_ruled: false,
         });
         let (inputs, signature) = (inputs.collect(), signature.clone());
         let mut sources = Sources { inputs, unkeyed: None, ignored, signature };
 
+        for (input, rule) in rules {
+            let source = sources.source(&input)?;
+            (source.may_pad, source.rule, source.is_ruled) = (rule.pads(), rule, true);
+        }
         for (input, value) in constants {
             let value = value.map_err(|cause| BuildError::input(&input, cause))?;
             sources.claim(&input, Other::EachBatch(value))?;
@@ -79,10 +86,6 @@ impl Sources {
             let has_mask = masks.iter().any(|(_, of)| *of == tokens.input);
             sources.declare_tokens(tokens, has_mask, &taken)?;
         }
-        for (input, rule) in rules {
-            let source = sources.source(&input)?;
-            (source.may_pad, source.rule) = (rule.pads(), rule);
-        }
         for Tokens { input, pad_id, .. } in &tokens {
             sources.source(input)?.pad_with(pad_id)?;
         }
@@ -90,7 +93,8 @@ impl Sources {
             [tokens] => sources.signature.position(&tokens.input).ok(),
             _ => sources.sole_field(),
         };
-        sources.find_batch_axes()?;
+        sources.check_batch_axes()?;
+        sources.repeat_constants();
         sources.collator(&vec![true; sources.inputs.len()]).check()?;
         Ok(sources)
     }
@@ -109,9 +113,12 @@ impl Sources {
 
     /// Makes an input follow the field `of`, whether the samples bring it or it is derived.
     fn accompany(&mut self, name: &str, of: &str, made: Option<Derived>) -> Result<(), BuildError> {
-        self.source(of)?;
+        let (like, is_time_major) = (Rule::pad().like(of), self.source(of)?.rule.batch_axis() != 0);
         let source = self.source(name)?;
-        (source.rule, source.may_pad) = (Rule::pad().like(of), true);
+        if !source.is_ruled {
+            source.rule = if is_time_major { like.time_major() } else { like };
+            source.may_pad = true;
+        }
         made.map_or(Ok(()), |derived| self.claim(name, Other::Derived(derived.if_absent())))
     }
 
@@ -134,7 +141,10 @@ impl Sources {
         if let Some(segments) = segments {
             self.accompany(&segments, input, one_segment.then(|| Derived::constant(input, 0)))?;
         }
-        self.source(input)?.may_pad = has_mask;
+        let source = self.source(input)?;
+        if !source.is_ruled {
+            source.may_pad = has_mask;
+        }
         Ok(())
     }
 
@@ -145,36 +155,53 @@ impl Sources {
         needed.next().filter(|_| needed.next().is_none())
     }
 
-    /// Repeats the constants that have a batch axis, and refuses fields that have it elsewhere.
-    fn find_batch_axes(&mut self) -> Result<(), BuildError> {
-        let names = self.batch_names();
-        for source in &mut self.inputs {
-            let (expected, axes) = (source.rule.batch_axis(), source.port.spec().shape().axes());
-            let is_batch = |axis: &AxisPattern| matches!(axis.name(), Some("batch" | "batch_size"));
-            let name = source.batch_axis().and_then(AxisPattern::name);
-            let has_batch_name = names.iter().any(|known| Some(known.as_str()) == name);
-            match (source.other.take(), axes.iter().position(is_batch)) {
-                (Some(Other::EachBatch(value)), _) if has_batch_name => {
-                    source.other = Some(Other::EachRow(value));
+    /// Refuses an input that has its batch axis elsewhere than it will be given. A square batch
+    /// would pass every later check.
+    fn check_batch_axes(&self) -> Result<(), BuildError> {
+        let mut names = vec!["batch", "batch_size"];
+        for source in &self.inputs {
+            let pattern = source.port.spec().shape();
+            let layout = match &source.other {
+                None => Some(source),
+                // Lengths have one axis in any layout.
+                Some(Other::Derived(derived)) if pattern.axes().len() > 1 => {
+                    self.inputs.iter().find(|it| it.port.name() == derived.of())
                 }
-                (None, Some(found)) if found != expected && source.is_ranked() => {
-                    let name = source.port.name().to_owned();
-                    return Err(BuildError::BatchAxis { name, expected, found });
-                }
-                (other, _) => source.other = other,
+                Some(_) => None,
+            };
+            let Some(layout) = layout.filter(|_| pattern.rank().is_some()) else { continue };
+            let is_batch = |axis: &AxisPattern| axis.name().is_some_and(|it| names.contains(&it));
+            let expected = layout.rule.batch_axis();
+            if let Some(found) =
+                pattern.axes().iter().position(is_batch).filter(|&it| it != expected)
+            {
+                let name = source.port.name().to_owned();
+                return Err(BuildError::BatchAxis { name, expected, found });
+            }
+            if !source.port.is_optional() {
+                names.extend(pattern.axes().get(expected).and_then(AxisPattern::name));
             }
         }
         Ok(())
+    }
+
+    /// A constant for an input that has the batch axis is one sample's value.
+    fn repeat_constants(&mut self) {
+        let names = Vec::from_iter(self.batch_axes().filter_map(|it| Some(it.name()?.to_owned())));
+        for source in &mut self.inputs {
+            let name = source.batch_axis().and_then(AxisPattern::name);
+            let has_batch_name = names.iter().any(|known| Some(known.as_str()) == name);
+            source.other = match source.other.take() {
+                Some(Other::EachBatch(value)) if has_batch_name => Some(Other::EachRow(value)),
+                other => other,
+            };
+        }
     }
 
     fn batch_axes(&self) -> impl Iterator<Item = &AxisPattern> {
         // An optional input need not have a batch axis, as samples need not bring it.
         let fields = self.inputs.iter().filter(|it| it.other.is_none() && !it.port.is_optional());
         fields.filter_map(Source::batch_axis)
-    }
-
-    fn batch_names(&self) -> Vec<String> {
-        self.batch_axes().filter_map(|axis| Some(axis.name()?.to_owned())).collect()
     }
 
     /// The batch sizes that every input admits.
@@ -207,10 +234,6 @@ impl Sources {
 }
 
 impl Source {
-    fn is_ranked(&self) -> bool {
-        self.port.spec().shape().rank().is_some()
-    }
-
     fn batch_axis(&self) -> Option<&AxisPattern> {
         let pattern = self.port.spec().shape();
         let rank = pattern.rank().unwrap_or(pattern.axes().len() + 2);
