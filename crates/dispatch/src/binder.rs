@@ -26,9 +26,9 @@ pub enum Mode {
 pub struct Binder {
     /// A request may tighten it, which keeps its ports.
     pub(crate) signature: Signature,
-    mode: Mode,
+    pub(crate) mode: Mode,
     slots: Vec<Slot>,
-    last_call_succeeded: bool,
+    pub(crate) last_call_succeeded: bool,
 }
 
 impl Binder {

@@ -84,7 +84,8 @@ impl<E: Engine> Request<E> {
         if (engine.inputs(), engine.outputs()) != (self.engine.inputs(), self.engine.outputs()) {
             return Err(DispatchError::OtherModel);
         }
-        Ok(Request { engine, binder: self.binder.clone(), outputs: self.outputs.clone() })
+        let binder = Binder::new(self.inputs().clone()).mode(self.binder.mode);
+        Ok(Request { engine, binder, outputs: self.outputs.clone() })
     }
 
     /// What the model takes, as tightened.
@@ -97,7 +98,7 @@ impl<E: Engine> Request<E> {
         &self.outputs
     }
 
-    /// How the last call's inputs were bound. It is empty if they were refused.
+    /// How the last call's inputs were bound. It is empty if that call was refused.
     pub fn report(&self) -> Report<'_> {
         self.binder.report()
     }
@@ -130,6 +131,7 @@ impl<E: Engine> Request<E> {
         inputs: &Inputs<'_>,
         outputs: impl IntoIterator<Item: AsRef<str>>,
     ) -> Result<Outputs<'_>, DispatchError> {
+        self.binder.last_call_succeeded = false;
         let mut wanted = SmallVec::<[usize; 8]>::new();
         for name in outputs {
             let name = name.as_ref();

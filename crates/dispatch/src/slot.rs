@@ -1,5 +1,7 @@
 //! One input's buffer, and the conversion into it.
 
+use std::fmt;
+
 use tensorfeed_core_tensor::kernel::Work;
 use tensorfeed_core_tensor::{CastMode, Scalar, Tensor, TensorError, Value, with_dtype};
 use tensorfeed_validate::Port;
@@ -8,7 +10,7 @@ use crate::check::one_element;
 use crate::{Binding, DispatchError, Engine, Mode, Reason};
 
 /// Whose memory the engine reads.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub(crate) enum Place {
     Caller,
     Buffer,
@@ -16,13 +18,20 @@ pub(crate) enum Place {
 }
 
 /// Every call sets all of it anew, and only the buffer's memory is reused.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) struct Slot {
     /// The index among the caller's inputs.
     pub(crate) entry: Option<usize>,
     pub(crate) binding: Binding,
     pub(crate) place: Place,
     pub(crate) buffer: Tensor<'static>,
+}
+
+/// Without the buffer, which may hold an earlier call's values.
+impl fmt::Debug for Slot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.binding.fmt(f)
+    }
 }
 
 impl Slot {

@@ -2,6 +2,7 @@
 
 mod binding;
 mod refusals;
+mod reports;
 
 use tensorfeed_dispatch::{Binder, DType, Signature};
 
