@@ -88,6 +88,10 @@ pub enum VocabError {
     #[error("{}: {cause}", path.display())]
     File { path: PathBuf, cause: Box<VocabError> },
 
+    /// A file has no bytes.
+    #[error("the file is empty")]
+    EmptyFile,
+
     /// The input is longer than [`MAX_FILE_BYTES`].
     #[error("a vocabulary file may have at most {MAX_FILE_BYTES} bytes, found more")]
     TooLarge,

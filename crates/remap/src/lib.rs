@@ -20,3 +20,6 @@ pub use key::{Id, Key, KeyKind};
 pub use table::Table;
 pub use tensor::RemapOptions;
 pub use vocab::Vocab;
+
+// What the calls above take and give, so that this crate is enough to depend on.
+pub use tensorfeed_core_tensor::{AsTensor, DType, Scalar, Tensor, TensorError, ndarray};

@@ -122,20 +122,21 @@ impl Table {
         keys: &[K],
         ids: &mut Vec<T>,
     ) -> Result<usize, RemapError> {
+        ids.clear();
         let mut out = Tensor::from(mem::take(ids));
         let misses = self.write::<K, Via, T>(keys, &[keys.len()], &mut out);
         *ids = out.into_vec()?;
         misses
     }
 
-    /// Writes the ids of a row-major `shape`, and gives the number of misses.
+    /// Writes the ids of a row-major `shape` to an empty `out`, and gives the number of misses.
     pub(crate) fn write<K: Key<Via> + Sync, Via, T: Id>(
         &self,
         keys: &[K],
         shape: &[usize],
         out: &mut Tensor<'static>,
     ) -> Result<usize, RemapError> {
-        self.miss.check_fits::<T>().inspect_err(|_| out.clear())?;
+        self.miss.check_fits::<T>()?;
         let misses = AtomicUsize::new(0);
         let work =
             Work::bytes(keys.len().saturating_mul(self.store.bytes_per_lookup())).unit(BLOCK);

@@ -84,9 +84,9 @@ impl Table {
         options: impl Into<RemapOptions>,
         ids: &mut Tensor<'static>,
     ) -> Result<usize, RemapError> {
-        let keys = keys.as_tensor().map_err(RemapError::from);
-        keys.and_then(|keys| self.remap_chosen(&keys, options.into(), ids))
-            .inspect_err(|_| ids.clear())
+        // First, as the caller's conversion may panic.
+        ids.clear();
+        self.remap_chosen(&keys.as_tensor()?, options.into(), ids)
     }
 
     fn remap_chosen(

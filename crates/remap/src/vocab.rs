@@ -69,7 +69,8 @@ impl Vocab {
         Ok(Vocab { table: self.table.buckets(first, count)?, ..self })
     }
 
-    /// The token's id. A new token gets the one after the largest, or 0 if it is the first.
+    /// The token's id. A new token gets the one after the largest, or 0 if it is the first. That
+    /// may be the default id or a bucket, if you put those just above the tokens.
     ///
     /// # Errors
     /// If the largest id is `i64::MAX`, or memory runs out.

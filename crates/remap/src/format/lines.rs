@@ -6,10 +6,22 @@ use crate::vocab::Draft;
 
 const BLANKS: [char; 2] = [' ', '\t'];
 
+/// Refuses text that would be read as one long line, or with a stray byte in every token.
+pub(super) fn check_breaks(text: &str) -> Result<(), VocabError> {
+    let expected = match text.split_once('\n') {
+        None if text.matches('\r').nth(1).is_some() => {
+            "line feeds, not carriage returns, between tokens"
+        }
+        // ASCII saved as UTF-16 with no byte-order mark is valid UTF-8.
+        Some((first, rest)) if first.ends_with('\0') && rest.starts_with('\0') => {
+            "UTF-8 text, not UTF-16"
+        }
+        _ => return Ok(()),
+    };
+    Err(VocabError::line(1, expected, text))
+}
+
 pub(super) fn plain(text: &str, draft: &mut Draft) -> Result<(), VocabError> {
-    if !text.contains('\n') && text.matches('\r').nth(1).is_some() {
-        return Err(VocabError::line(1, "line feeds, not carriage returns, between tokens", text));
-    }
     // An empty line among the tokens is one too, since it takes an id.
     let mut lines = lines(without_last(text, str::is_empty));
     lines.try_for_each(|line| line.define(draft, line.text, line.position()))
@@ -116,39 +128,50 @@ fn without_last(text: &str, blank: fn(&str) -> bool) -> &str {
     &text[..text.len() - last.map(str::len).sum::<usize>()]
 }
 
+/// This many steps in one direction are no coincidence.
+const LONG_RUN: usize = 16;
+
 /// How the second column runs, which is all that tells ids from counts and scores.
 #[derive(Default)]
 struct Trend {
     first: f64,
     last: Option<f64>,
-    rises: bool,
-    repeats: bool,
-    falls: bool,
-    len: usize,
+    rises: usize,
+    repeats: usize,
+    falls: usize,
 }
 
 impl Trend {
     fn note(&mut self, value: f64) {
-        self.len += 1;
         let Some(last) = self.last.replace(value) else { return self.first = value };
-        self.rises |= value > last;
-        self.repeats |= value == last;
-        self.falls |= value < last;
+        self.rises += usize::from(value > last);
+        self.repeats += usize::from(value == last);
+        self.falls += usize::from(value < last);
     }
 
-    /// Counts and scores are sorted from the top, and tie.
+    /// Counts and scores are sorted from the top, and tie. A few tokens may have been appended.
     fn refuse_ranking(self) -> Result<(), VocabError> {
-        if self.len > 2 && self.repeats && !self.rises {
-            let found = "it repeats and never rises, as counts and scores do";
-            return Err(VocabError::SecondColumn { expected: "ids", found });
-        }
-        Ok(())
+        let Trend { first, rises, repeats, falls, .. } = self;
+        let steps = rises + repeats + falls;
+        let found = if steps > 1 && repeats > 0 && rises == 0 {
+            "it repeats and never rises, as counts and scores do"
+        } else if falls / LONG_RUN > rises && first > 2.0 * steps as f64 {
+            "it falls from far above the number of lines, as counts do"
+        } else {
+            return Ok(());
+        };
+        Err(VocabError::SecondColumn { expected: "ids", found })
     }
 
     fn refuse_ids(self, expected: &'static str) -> Result<(), VocabError> {
-        if self.first == 0.0 && self.rises && !self.repeats && !self.falls {
-            return Err(VocabError::SecondColumn { expected, found: "it rises from 0, as ids do" });
-        }
-        Ok(())
+        let found = match self {
+            Trend { rises: 0, .. } | Trend { repeats: 1.., .. } | Trend { falls: 1.., .. } => {
+                return Ok(());
+            }
+            Trend { first: 0.0, .. } => "it rises from 0, as ids do",
+            Trend { rises: LONG_RUN.., .. } => "it rises on every line, as ids do",
+            _ => return Ok(()),
+        };
+        Err(VocabError::SecondColumn { expected, found })
     }
 }

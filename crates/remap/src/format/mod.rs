@@ -68,6 +68,9 @@ impl Format {
     }
 
     fn read(self, text: &str, expected: usize) -> Result<Vocab, VocabError> {
+        if !matches!(self, Format::Json | Format::TokenizerJson) {
+            lines::check_breaks(text)?;
+        }
         let mut draft = Draft::expecting(expected);
         let read = match self {
             Format::Lines => lines::plain,
@@ -107,12 +110,17 @@ impl Vocab {
     /// Loads a vocabulary file.
     ///
     /// # Errors
-    /// If the file cannot be read, or as for [`Vocab::parse`]. The error names the path.
+    /// If the file cannot be read or is empty, or as for [`Vocab::parse`]. The error names the path.
     pub fn load(path: impl AsRef<Path>, format: Format) -> Result<Self, VocabError> {
         let path = path.as_ref();
         let bytes = read_within_limit(path)
             .map_err(|cause| VocabError::Read { path: path.to_owned(), cause })?;
-        let vocab = bytes.ok_or(VocabError::TooLarge).and_then(|bytes| Self::parse(bytes, format));
+        let vocab = match bytes.as_deref() {
+            None => Err(VocabError::TooLarge),
+            // A failed download leaves one, and with a default id every token would then get that.
+            Some([]) => Err(VocabError::EmptyFile),
+            Some(bytes) => Self::parse(bytes, format),
+        };
         vocab.map_err(|cause| VocabError::File { path: path.to_owned(), cause: cause.into() })
     }
 

@@ -76,6 +76,24 @@ fn every_wrong_name_is_refused_with_the_right_one() {
 }
 
 #[test]
+fn long_files_are_told_apart_without_a_zero_or_a_tie() {
+    let file = |number: fn(usize) -> usize| -> String {
+        (0..40).map(|line| format!("t{line} {}\n", number(line))).collect()
+    };
+    let likely = |text: &str, named| match Vocab::parse(text, named) {
+        Err(VocabError::WrongFormat { likely, .. }) => likely,
+        other => other.map(|_| named).unwrap(),
+    };
+    assert_eq!(likely(&file(|line| line + 1), Format::Fairseq), Format::Kaldi);
+    assert_eq!(likely(&file(|line| 9000 - 7 * line), Format::Kaldi), Format::Fairseq);
+    let appended = file(|line| 9000 / (line + 1)) + "madeupword0000 0\n__en__ 1\n";
+    assert_eq!(likely(&appended, Format::Kaldi), Format::Fairseq);
+    for ids in [file(|line| 39 - line), file(|line| line / 4), file(|line| line * 7 % 40)] {
+        assert_eq!(likely(&ids, Format::Kaldi), Format::Kaldi);
+    }
+}
+
+#[test]
 fn lines_that_only_resemble_another_format_are_tokens() {
     assert_reads(Format::Lines, "class 1\nclass 2\n", &[("class 1", 0), ("class 2", 1)]);
     assert_reads(Format::Lines, "route 66\n", &[("route 66", 0)]);
@@ -125,6 +143,11 @@ fn a_malformed_line_is_named() {
             Format::Lines,
             "a\rb\rc",
             r#"line 1: expected line feeds, not carriage returns, between tokens, found "a\rb\rc""#,
+        ),
+        (
+            Format::Fairseq,
+            "a 3\rb 2\rc 1",
+            r#"line 1: expected line feeds, not carriage returns, between tokens, found "a 3\rb 2\rc 1""#,
         ),
         (
             Format::Kaldi,
@@ -191,6 +214,10 @@ fn other_encodings_are_refused() {
     assert_refused(Vocab::parse(b"a\ncaf\xe9\n", Format::Lines), message);
     let utf16 = Vocab::parse(b"\xff\xfea\0\n\0", Format::Lines);
     assert!(matches!(utf16, Err(VocabError::NotUtf8 { line: 1, byte: 0xff })));
+    for unmarked in ["a\0\n\0b\0", "\0a\0\r\0\n\0b"] {
+        let message = Vocab::parse(unmarked, Format::Lines).unwrap_err().to_string();
+        assert!(message.starts_with("line 1: expected UTF-8 text, not UTF-16"), "{message}");
+    }
 }
 
 #[test]
@@ -208,6 +235,9 @@ fn loading_names_the_path() {
     let path = folder.path().join("vocab.txt");
     let load = || Vocab::load(&path, Format::Lines);
     assert!(matches!(load(), Err(VocabError::Read { .. })));
+
+    File::create(&path).unwrap();
+    assert_refused(load(), &format!("{}: the file is empty", path.display()));
 
     std::fs::write(&path, "a\nb\n").unwrap();
     assert_eq!(load().unwrap().get("b"), Some(1));

@@ -1,11 +1,13 @@
 //! Inputs, outputs, misses and errors of a table.
 
 use std::borrow::Cow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
-use tensorfeed_core_tensor::ndarray::{Array2, array, s};
-use tensorfeed_core_tensor::{DType, Scalar, Tensor};
-use tensorfeed_remap::{KeyKind, RemapError, RemapOptions, Table};
+use tensorfeed_remap::ndarray::{Array2, array, s};
+use tensorfeed_remap::{
+    AsTensor, DType, KeyKind, RemapError, RemapOptions, Scalar, Table, Tensor, TensorError,
+};
 
 use crate::assert_refused;
 
@@ -69,6 +71,19 @@ fn the_first_fault_is_named_and_the_output_is_empty() {
         assert_refused(table.remap_into(&keys, &mut ids), &message);
         assert!(ids.is_empty());
     }
+}
+
+#[test]
+fn a_conversion_that_panics_leaves_no_earlier_ids() {
+    struct Fatal;
+    impl AsTensor for Fatal {
+        fn as_tensor(&self) -> Result<Tensor<'_>, TensorError> {
+            panic!()
+        }
+    }
+    let mut ids = Tensor::from(vec![1]);
+    let call = AssertUnwindSafe(|| animals().remap_tensor_into(&Fatal, DType::I32, &mut ids));
+    assert!(catch_unwind(call).is_err() && ids.is_empty());
 }
 
 #[test]
