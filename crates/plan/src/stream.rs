@@ -21,7 +21,8 @@ pub struct Window<T> {
 ///
 /// A sample that is [too long](PlanError::TooLong) ends its window early and then comes as an
 /// error with its index in the stream. The caller may stop there, or go on with the next sample.
-/// Any other error, such as running out of memory, ends the windows.
+/// Any other error, such as running out of memory, ends the windows. A panic in the stream or in
+/// the length function loses the window at hand, which the next one's `start` shows.
 #[must_use]
 pub struct Windows<I, F> {
     planner: Planner,
