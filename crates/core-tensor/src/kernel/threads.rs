@@ -1,10 +1,13 @@
 //! When work is shared between threads, and how.
 
+use std::error::Error;
 use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 use std::{mem, thread};
+
+use rayon::ThreadPoolBuilder;
 
 /// Below this, waking a thread costs more than it saves.
 const PARALLEL_BYTES: usize = 2 << 20;
@@ -60,13 +63,24 @@ impl Work {
     #[inline]
     pub(super) fn part_len(self, len: usize) -> usize {
         // Asking for the thread count starts the pool, which a small job must not pay for.
-        if !self.is_large() || rayon::current_num_threads() == 1 {
+        if !self.is_large() || !pool_has_helpers() {
             return len;
         }
         let parts =
             (rayon::current_num_threads() * PARTS_PER_THREAD).min(self.bytes / MIN_PART_BYTES);
         len.div_ceil(parts).checked_next_multiple_of(self.unit).unwrap_or(len)
     }
+}
+
+/// rayon panics if its global pool cannot start, as under a cap on threads or memory.
+fn pool_has_helpers() -> bool {
+    // Of the two errors, only the system's has a source. The other means that the pool is running.
+    static STARTED: LazyLock<bool> = LazyLock::new(|| {
+        // On WebAssembly rayon has a fallback, which an attempt from here would use up.
+        cfg!(target_family = "wasm")
+            || ThreadPoolBuilder::new().build_global().err().is_none_or(|e| e.source().is_none())
+    });
+    (rayon::current_thread_index().is_some() || *STARTED) && rayon::current_num_threads() > 1
 }
 
 /// Runs `job` on each numbered part, and gives the error of the first part that has one.

@@ -86,3 +86,18 @@ fn an_empty_tensor_costs_nothing_however_long_its_other_axes_are() {
     assert_eq!(out.shape(), [long, 2, 0, 2]);
     assert!(empty == empty.clone() && empty.to_string().len() < 100);
 }
+
+/// The pool is started once for a process, so this takes a second one.
+#[test]
+#[cfg(all(target_os = "linux", target_pointer_width = "64"))]
+fn a_large_job_runs_where_no_thread_can_start() {
+    const STACK: (&str, &str) = ("RUST_MIN_STACK", "1000000000000000");
+    if std::env::var(STACK.0).is_ok_and(|bytes| bytes == STACK.1) {
+        assert!(std::thread::Builder::new().spawn(|| ()).is_err());
+        let ones = Tensor::from(vec![1u8; 1 << 20]).cast(DType::U32).unwrap();
+        return assert!(ones.as_slice::<u32>().unwrap() == vec![1; 1 << 20]);
+    }
+    let mut command = std::process::Command::new(std::env::current_exe().unwrap());
+    let run = command.arg("where_no_thread_can_start").env(STACK.0, STACK.1).output().unwrap();
+    assert!(String::from_utf8_lossy(&run.stdout).contains("ok. 1 passed"), "{run:?}");
+}
