@@ -15,6 +15,9 @@ use crate::{
 
 /// Anything that can be seen as a tensor: numbers, text, slices, nested lists and ndarray arrays.
 ///
+/// Lists of [`Scalar`]s, nested or not, take the first of `bool`, `i64`, `u64` and `f64` that suits
+/// all their kinds, and each value must survive in it. An empty one is `f32`.
+///
 /// ```
 /// use tensorfeed_core_tensor::{AsTensor, Tensor, TensorError};
 ///
@@ -61,22 +64,38 @@ pub trait AsTensor {
     }
 }
 
+/// The one of two dtypes that plain values of both take together. `None` unless both are those of
+/// [`Scalar::dtype`].
+fn wider(a: DType, b: DType) -> Option<DType> {
+    const WIDENING: [DType; 5] = [DType::Bool, DType::I64, DType::U64, DType::F64, DType::Str];
+    let place = |dtype| WIDENING.iter().position(|&plain| plain == dtype);
+    Some(WIDENING[place(a)?.max(place(b)?)])
+}
+
 fn stack_items(items: &[Tensor<'_>], known: Option<DType>) -> Result<Tensor<'static>, TensorError> {
     let Some(first) = items.first() else {
         return Tensor::from_scalars(known.unwrap_or(DType::F32), &[0], &[]);
     };
+    let mut dtype = first.dtype();
     for (item, tensor) in items.iter().enumerate() {
         if tensor.shape() != first.shape() {
             let (expected, found) = (first.shape().to_vec(), tensor.shape().to_vec());
             return Err(TensorError::Ragged { item, expected, found });
         }
-        if tensor.dtype() != first.dtype() {
-            return Err(TensorError::DType { expected: first.dtype(), found: tensor.dtype() });
+        // Lists of scalars each have the dtype of their own values.
+        let (expected, found) = (dtype, tensor.dtype());
+        if found != expected {
+            dtype = wider(expected, found).ok_or(TensorError::DType { expected, found })?;
         }
     }
     let mut out = Tensor::default();
-    let frame = Frame::new(first.dtype(), first.shape());
-    frame.stack_into(items, StackAxis::First, &mut out).map_err(|RowError { cause, .. }| cause)?;
+    let stacked = Frame::new(dtype, first.shape()).stack_into(items, StackAxis::First, &mut out);
+    stacked.map_err(|RowError { row, mut cause }| {
+        if let (TensorError::Inexact { index, .. }, Some(row)) = (&mut cause, row) {
+            index.insert(0, row);
+        }
+        cause
+    })?;
     Ok(out)
 }
 
@@ -148,8 +167,8 @@ impl AsTensor for Scalar {
     }
 
     fn list_as_tensor(items: &[Self]) -> Result<Tensor<'_>, TensorError> {
-        let dtype = Scalar::common_dtype(items).unwrap_or(DType::F32);
-        Tensor::from_scalars(dtype, &[items.len()], items)
+        let dtype = items.iter().map(Scalar::dtype).reduce(|a, b| wider(a, b).unwrap_or(a));
+        Tensor::from_scalars(dtype.unwrap_or(DType::F32), &[items.len()], items)
     }
 }
 

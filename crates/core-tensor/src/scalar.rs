@@ -53,13 +53,6 @@ impl Scalar {
         }
     }
 
-    /// The dtype for a list of scalars: the widest of their kinds, or `None` for an empty list.
-    pub fn common_dtype<'s>(scalars: impl IntoIterator<Item = &'s Scalar>) -> Option<DType> {
-        const WIDENING: [DType; 5] = [DType::Bool, DType::I64, DType::U64, DType::F64, DType::Str];
-        let place = |dtype: &DType| WIDENING.iter().position(|wider| wider == dtype);
-        scalars.into_iter().map(Scalar::dtype).max_by_key(place)
-    }
-
     #[inline]
     pub(crate) fn number<T: Number>(&self) -> Option<T> {
         match *self {

@@ -170,3 +170,17 @@ fn a_struct_lends_its_fields_under_their_names() {
         [("type", Ok(Value::Scalar(3.into()))), ("rows", Ok(rows))]
     );
 }
+
+#[test]
+fn nested_scalars_take_the_dtype_of_the_same_values_in_one_list() {
+    let values: [Scalar; 5] = [true.into(), 2.into(), (1u64 << 63).into(), 0.5.into(), "a".into()];
+    for (a, b) in values.iter().flat_map(|a| values.iter().map(move |b| (a, b))) {
+        let (flat, nested) = ([a.clone(), b.clone()], [[a.clone()], [b.clone()]]);
+        let expected = flat.as_tensor().and_then(|flat| flat.reshape(&[2, 1]));
+        assert_eq!(nested.as_tensor().ok(), expected.ok(), "{a} and {b}");
+    }
+    let error = [[Scalar::from(0.5)], [i64::MAX.into()]].as_tensor().unwrap_err();
+    assert_eq!(error.to_string(), "9223372036854775807 at index [1, 0] does not fit f64");
+    let error = [Tensor::scalar(1u8), Tensor::scalar(1f32)].as_tensor().unwrap_err();
+    assert_eq!(error, TensorError::DType { expected: DType::U8, found: DType::F32 });
+}

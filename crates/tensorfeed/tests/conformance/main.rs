@@ -75,3 +75,17 @@ fn only_the_librarys_own_refusal_counts() {
         &[(":1}", ":-1}", "call 0, before the last, was refused")],
     );
 }
+
+#[test]
+fn arguments_that_no_recorded_case_has_reach_the_library() {
+    let signature = json!([{ "name": "x", "dtype": "f32", "shape": [null, 1] }]);
+    let args = json!({ "signature": signature, "calls": [{ "single": [[1], [0.5]] }] });
+    let want = json!({ "x": { "dtype": "f32", "shape": [2, 1], "data": [1, 0.5] } });
+    let mixed_rows = json!({ "id": "a", "op": "dispatch", "args": args, "want": want });
+    let args = json!({ "tensor": tensor("u8", json!([0])), "shape": [-3] });
+    let negative =
+        json!({ "id": "b", "op": "pad_end", "args": args, "refuse": "", "names": ["-3"] });
+    for case in [mixed_rows, negative] {
+        assert_eq!(run_case(&case.to_string()), Ok(()));
+    }
+}

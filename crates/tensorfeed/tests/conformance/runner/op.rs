@@ -76,7 +76,7 @@ pub(super) enum Op {
     },
     PadEnd {
         tensor: TensorData,
-        shape: Vec<Option<usize>>,
+        shape: Vec<Option<Scalar>>,
         value: Option<Scalar>,
         truncate: Option<bool>,
     },
@@ -150,7 +150,9 @@ impl Op {
                     .apply(&tensor.build(layout)?)?
             }
             Op::PadEnd { tensor, shape, value, truncate } => {
-                let pad_end = set(PadEnd::new(shape.clone())?, value.clone(), PadEnd::value);
+                // Loading it leaves a negative size for the library to refuse.
+                let pad_end = PadEnd::deserialize(json!({ "shape": shape }))?;
+                let pad_end = set(pad_end, value.clone(), PadEnd::value);
                 flag(pad_end, *truncate, PadEnd::truncate).apply(&tensor.build(layout)?)?
             }
             Op::Concatenate { tensors, axis, prepend, append } => {
