@@ -1,9 +1,9 @@
 //! What a set of named tensors must be.
 
-use std::fmt;
+use std::{fmt, slice};
 
 use serde::{Deserialize, Serialize};
-use tensorfeed_core_tensor::{AsSample, AsTensor, DType, Sample, Scalar};
+use tensorfeed_core_tensor::{AsSample, AsTensor, DType, Sample, Scalar, Tensor, Value};
 use tensorfeed_shape::{Pattern, Sizes};
 
 use crate::{Failure, TensorSpec, ValidationError};
@@ -127,6 +127,8 @@ impl Signature {
 
     /// Checks named tensors, and gives the size behind each axis name.
     ///
+    /// A plain number or text has rank 0, and must survive in its port's dtype.
+    ///
     /// # Errors
     /// [`ValidationError::Named`], with every failure.
     pub fn check(&self, tensors: &(impl AsSample + ?Sized)) -> Result<Sizes<'_>, ValidationError> {
@@ -144,6 +146,9 @@ impl Signature {
         for (port, value) in self.ports.iter().zip(&given) {
             let mut fail = |cause| failures.push(Failure::new(&port.name, cause));
             let tensor = value.as_ref().map(|value| match value {
+                Ok(Value::Scalar(scalar)) => {
+                    Tensor::from_scalars(port.spec.dtype(), &[], slice::from_ref(scalar))
+                }
                 Ok(value) => value.as_tensor(),
                 Err(cause) => Err((**cause).clone()),
             });

@@ -105,3 +105,15 @@ fn tightening_an_unknown_port_or_to_nothing_is_an_error() {
     let error = signature().finite("idz").unwrap_err();
     assert_eq!(error.to_string(), r#"`idz`: there is no such name among ["ids"]"#);
 }
+
+#[test]
+fn a_plain_number_takes_the_dtype_of_its_port() {
+    let signature = Signature::parse([("gain", DType::F32, ""), ("band", DType::U8, "")]).unwrap();
+    let signature = signature.within("gain", 0, 1).unwrap();
+    signature.check(&Sample::new().with("gain", 0.5f32).with("band", 3u8)).unwrap();
+    let error = signature.check(&Sample::new().with("gain", 2).with("band", 300)).unwrap_err();
+    assert_eq!(
+        error.to_string(),
+        "`gain`: expected values from 0 to 1, found 2.0 at index []; `band`: 300 does not fit u8"
+    );
+}
