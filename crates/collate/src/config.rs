@@ -109,11 +109,13 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for KeyedVisitor<T> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Keyed<T>, A::Error> {
         let mut keyed = Keyed::default();
-        while let Some((key, value)) = map.next_entry::<String, T>()? {
+        while let Some(key) = map.next_key::<String>()? {
             if keyed.get(&key).is_some() {
                 let error = CollateError::from(CollateCause::RepeatedKey).in_field(&key);
                 return Err(A::Error::custom(error));
             }
+            let in_field = |error| A::Error::custom(format_args!("field `{key}`: {error}"));
+            let value = map.next_value().map_err(in_field)?;
             keyed.0.push((key, value));
         }
         Ok(keyed)

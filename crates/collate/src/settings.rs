@@ -3,7 +3,9 @@
 use std::fmt::Debug;
 
 use serde::{Deserialize, Serialize};
-use tensorfeed_core_tensor::{CastMode, DType, Frame, PadMode, Scalar, Side};
+use tensorfeed_core_tensor::{
+    CastMode, DType, Frame, MAX_RANK, PadMode, Scalar, Side, TensorError,
+};
 
 use crate::{CollateCause, CollateError};
 
@@ -136,6 +138,9 @@ impl Settings {
 }
 
 pub(crate) fn check_axes<A: PartialEq + Debug>(axes: &[A]) -> Result<(), CollateError> {
+    if axes.len() > MAX_RANK {
+        return Err(TensorError::RankLimit { rank: axes.len() }.into());
+    }
     let mut earlier = axes.iter().enumerate();
     if axes.is_empty() || earlier.any(|(index, axis)| axes[..index].contains(axis)) {
         return Err(bad_setting("axes", "one or more different axes", &axes));

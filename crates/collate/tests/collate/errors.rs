@@ -141,6 +141,8 @@ fn settings_that_cannot_hold() {
         (Rule::pad().multiple(8).max_width(12), "`max_width` must be a multiple of `multiple`"),
         (Rule::pad().axes([]), "`axes` must be one or more different axes, found []"),
         (Rule::pad().axes([0, -1]), "`axes` must be one or more different axes, found [0, 0]"),
+        (Rule::pad().axes(0..1_000_000), "rank 1000000 is over the limit of 64"),
+        (Rule::pad().order(0..1_000_000), "rank 1000000 is over the limit of 64"),
         (Rule::pad().axes([1]), "axis 1 is out of range for rank 1"),
         (Rule::pad().order([0, 0]), "the order [0, 0] must name each of 2 axes once"),
         (Rule::pad().order([1, 0]), "the order [1, 0] must name each of 1 axes once"),

@@ -59,6 +59,7 @@ fn loading_refuses_what_building_does_and_unknown_keys() {
         (r#"{"default": {"value": -1, "dtype": "u8"}}"#, "-1 does not fit u8"),
         (r#"{"default": {"as": "function"}}"#, "`function` cannot be used with the default rule"),
         (r#"{"rules": {"a": {}, "a": {}}}"#, "field `a`: the key is given twice"),
+        (r#"{"rules": {"a": {"multiple": 0}}}"#, "field `a`: `multiple` must be at least 1"),
         (r#"{"rules": {"a": {"like": "a"}}}"#, "leads back to it"),
         (r#"{"derived": {"a": {"as": "mask", "of": "b", "start": 1}}}"#, "unknown field `start`"),
         (r#"{"derived": {"a": {"as": "mask", "of": "b", "dtype": "str"}}}"#, "never convert"),
