@@ -1,14 +1,14 @@
 //! Samples, turned into one column of values for each key.
 
+use tensorfeed_core_tensor::kernel::same_name;
 use tensorfeed_core_tensor::{AsSample, Sample, Tensor, Value};
 
 use crate::{CollateCause, CollateError};
 
-/// `==`, with no call of `memcmp` for a struct's keys, which have one address, or for the empty key,
-/// whose dangling address costs some processors 100 ns there.
+/// A struct's keys have one address in every sample.
 #[inline]
 pub(crate) fn same_key(a: &str, b: &str) -> bool {
-    a.len() == b.len() && (a.is_empty() || a.as_ptr() == b.as_ptr() || a == b)
+    std::ptr::eq(a, b) || same_name(a, b)
 }
 
 /// Every sample's value for one key.

@@ -3,6 +3,7 @@
 use std::ops::Deref;
 use std::{fmt, mem};
 
+use tensorfeed_core_tensor::kernel::write_or_clear;
 use tensorfeed_core_tensor::ndarray::ArrayD;
 use tensorfeed_core_tensor::{
     AsTensor, CastMode, DType, Dims, Element, Number, RowError, Scalar, Tensor, TensorError,
@@ -275,9 +276,7 @@ impl<D: AsTensor> Joined<D> {
     /// # Errors
     /// As there, or if the dtype is text. `out` is then empty.
     pub fn labels_into(&self, dtype: DType, out: &mut Tensor<'static>) -> Result<(), CollateError> {
-        let data = self.data.as_tensor();
-        let written = data.and_then(|data| write_labels(&data, &self.segments, dtype, out));
-        Ok(written.inspect_err(|_| out.clear())?)
+        Ok(write_or_clear(out, |out| write_labels(&self.data.as_tensor()?, self, dtype, out))?)
     }
 }
 

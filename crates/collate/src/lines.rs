@@ -2,20 +2,17 @@
 
 use tensorfeed_core_tensor::kernel::{Work, Writer, vectorized};
 use tensorfeed_core_tensor::ndarray::ArrayD;
-use tensorfeed_core_tensor::{
-    DType, Number, Scalar, Tensor, TensorError, element_count, with_dtype,
-};
+use tensorfeed_core_tensor::{DType, Number, Scalar, Tensor, TensorError, element_count};
 
 use crate::CollateError;
 
 /// Evaluates a write into `out` with `T` bound to a numeric dtype. On failure `out` is empty.
 macro_rules! write_numbers {
     ($dtype:expr, $out:ident, $T:ident => $write:expr) => {
-        tensorfeed_core_tensor::with_number!($dtype, $T => $write, str => Err($crate::lines::not_text()))
-            .map_err(|cause| {
-                $out.clear();
-                $crate::CollateError::from(cause)
-            })
+        tensorfeed_core_tensor::kernel::write_or_clear($out, |$out| {
+            tensorfeed_core_tensor::with_number!($dtype, $T => $write, str => Err($crate::lines::not_text()))
+        })
+        .map_err($crate::CollateError::from)
     };
 }
 pub(crate) use write_numbers;
@@ -71,23 +68,6 @@ pub(crate) fn write_each<S: Number, T: Number>(
             })?);
         }
         Ok(())
-    })
-}
-
-/// Writes one value everywhere.
-pub(crate) fn write_constant(
-    value: &Scalar,
-    dtype: DType,
-    shape: &[usize],
-    out: &mut Tensor<'static>,
-) -> Result<(), TensorError> {
-    let work = Work::bytes(element_count(shape)?.saturating_mul(dtype.size()));
-    with_dtype!(dtype, T => {
-        let value = value.to::<T>()?;
-        out.write(shape, work, |range, writer| {
-            writer.fill(&value, range.len());
-            Ok(())
-        })
     })
 }
 

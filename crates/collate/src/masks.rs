@@ -5,9 +5,7 @@ use tensorfeed_core_tensor::{
     DType, Dims, Frame, Number, Scalar, Side, StackAxis, Tensor, TensorError, element_count,
 };
 
-use crate::lines::{
-    check_counting, new_array, write_constant, write_each, write_lines, write_numbers,
-};
+use crate::lines::{check_counting, new_array, write_each, write_lines, write_numbers};
 use crate::padding::RaggedAxis;
 use crate::{CollateError, Padding};
 
@@ -95,7 +93,7 @@ impl Padding {
     ) -> Result<(), CollateError> {
         let mut shape: Dims = self.in_data_order().iter().map(|ragged| ragged.width).collect();
         shape.insert(self.batch_axis(), self.lengths().len());
-        Ok(write_constant(value, dtype, &shape, out)?)
+        Ok(out.write_constant(dtype, &shape, value)?)
     }
 
     fn shares(&self) -> impl ExactSizeIterator<Item = f64> + Clone {

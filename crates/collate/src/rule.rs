@@ -156,15 +156,6 @@ impl Rule {
         self.dtype(dtype)
     }
 
-    /// Sets a fixed width, unless the rule does not pad, bounds its width or is like another field.
-    /// It replaces a multiple.
-    pub fn or_width(self, width: usize) -> Self {
-        if !self.pads() || self.bounds_width() {
-            return self;
-        }
-        Rule(Settings { width: Some(width), multiple: None, ..self.0 })
-    }
-
     /// Whether it pads tensors that have an axis.
     pub fn pads(&self) -> bool {
         self.0.kind == Kind::Pad
@@ -195,11 +186,6 @@ impl Rule {
             shape[resolve_index(time, shape.len())?]
         };
         fixed().unwrap_or_else(|| self.round(longest))
-    }
-
-    /// The length that a sample has in its batch, once any cut is made.
-    pub fn length_after_cut(&self, length: usize) -> usize {
-        if self.0.cut.is_some() { length.min(self.width_for(length)) } else { length }
     }
 
     /// Makes the checks that need no sample.

@@ -164,7 +164,7 @@ impl Frame {
 
     /// Where an input axis ends up.
     #[inline]
-    pub fn output_axis(&self, input_axis: usize) -> usize {
+    pub(crate) fn output_axis(&self, input_axis: usize) -> usize {
         let order = self.order.as_deref().unwrap_or_default();
         order.iter().position(|&axis| axis == input_axis).unwrap_or(input_axis)
     }

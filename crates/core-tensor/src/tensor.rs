@@ -15,6 +15,15 @@ use crate::{DType, Dims, Element, Scalar, TensorError, unravel, with_dtype};
 ///
 /// Two tensors are equal if their dtypes, shapes and values are. Layout does not count, and NaN
 /// equals NaN.
+///
+/// A borrowing tensor cannot outlive its elements:
+///
+/// ```compile_fail,E0505
+/// let values = vec![1, 2];
+/// let tensor = tensorfeed_core_tensor::Tensor::from(&values);
+/// drop(values);
+/// assert_eq!(tensor.len(), 2);
+/// ```
 #[derive(Clone)]
 pub struct Tensor<'a> {
     // The kernels rely on `shape` describing `data` exactly.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
-use tensorfeed_core_tensor::kernel::{Work, Writer};
+use tensorfeed_core_tensor::kernel::{Work, Writer, write_or_clear};
 use tensorfeed_core_tensor::{
     AsTensor, Dims, Element, Tensor, element_count, resolve_axis, with_dtype,
 };
@@ -78,13 +78,13 @@ impl Concatenate {
         inputs: &[impl AsTensor],
         out: &mut Tensor<'static>,
     ) -> Result<(), TransformError> {
-        let mut tensors = SmallVec::<[_; 4]>::new();
-        let seen = inputs
-            .iter()
-            .try_for_each(|input| input.as_tensor().map(|tensor| tensors.push(tensor)));
-        seen.map_err(Into::into)
-            .and_then(|()| self.write_all(&tensors, out))
-            .inspect_err(|_| out.clear())
+        write_or_clear(out, |out| {
+            let mut tensors = SmallVec::<[_; 4]>::new();
+            for input in inputs {
+                tensors.push(input.as_tensor()?);
+            }
+            self.write_all(&tensors, out)
+        })
     }
 
     fn checked(self) -> Result<Self, TransformError> {

@@ -1,8 +1,7 @@
 //! One value everywhere.
 
 use serde::{Deserialize, Serialize};
-use tensorfeed_core_tensor::kernel::Work;
-use tensorfeed_core_tensor::{Scalar, Tensor, with_dtype};
+use tensorfeed_core_tensor::{Scalar, Tensor};
 
 use crate::TransformError;
 
@@ -26,13 +25,6 @@ impl Fill {
         input: &Tensor<'_>,
         out: &mut Tensor<'static>,
     ) -> Result<(), TransformError> {
-        let work = Work::bytes(input.len().saturating_mul(input.dtype().size()));
-        with_dtype!(input.dtype(), T => {
-            let value = self.value.to::<T>()?;
-            out.write(input.shape(), work, |range, writer| {
-                writer.fill(&value, range.len());
-                Ok(())
-            })
-        })
+        Ok(out.write_constant(input.dtype(), input.shape(), &self.value)?)
     }
 }

@@ -1,6 +1,7 @@
 //! The calls that all operations share, and any one of them as data.
 
 use serde::{Deserialize, Serialize};
+use tensorfeed_core_tensor::kernel::write_or_clear;
 use tensorfeed_core_tensor::{AsTensor, Tensor};
 
 use crate::{Chain, Concatenate, Fill, Mask, OneHot, PadEnd, Slice, TransformError, TypeCast};
@@ -57,11 +58,10 @@ macro_rules! shells {
                 input: &(impl AsTensor + ?Sized),
                 out: &mut Tensor<'static>,
             ) -> Result<(), TransformError> {
-                match input.as_tensor() {
+                write_or_clear(out, |out| match input.as_tensor() {
                     Ok(ref input) => self.write(input, out),
                     Err(cause) => Err(cause.into()),
-                }
-                .inspect_err(|_| out.clear())
+                })
             }
         }
     )*};

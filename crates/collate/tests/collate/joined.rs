@@ -2,7 +2,7 @@
 
 use proptest::collection::vec;
 use proptest::prelude::*;
-use tensorfeed_collate::ndarray::array;
+use tensorfeed_collate::ndarray::{Array2, array};
 use tensorfeed_collate::{
     Attention, DType, Joined, Tensor, flatten, flatten_into, pack_rows, pack_rows_into,
 };
@@ -95,6 +95,26 @@ proptest! {
             }));
         }
     }
+}
+
+#[test]
+fn rows_large_enough_for_threads_are_the_same() {
+    let sequence = |length: usize| Vec::from_iter(1..=length as u32);
+    let rows = Vec::from_iter((0..700).map(|row| [sequence(row % 301), sequence(row * 7 % 97)]));
+    let packed = pack_rows::<i64>(&rows, 401, 0).unwrap();
+    let ids = Array2::from_shape_fn((rows.len(), 401), |(row, cell)| {
+        let [first, second] = &rows[row];
+        first.get(cell).or_else(|| second.get(cell - first.len())).map_or(0, |&id| i64::from(id))
+    });
+    let ids = ids.into_dyn();
+    assert!(packed.data() == ids);
+    assert!(packed.positions::<i64>().unwrap() == ids.mapv(|id| (id - 1).max(0)));
+    assert!(packed.labels::<i64>().unwrap() == ids.mapv(|id| if id > 1 { id } else { -100 }));
+
+    let flat = flatten::<u32>(&[sequence(300), sequence(0), sequence(233)]).unwrap();
+    let sees = |(query, key)| i64::from(key <= query && (query < 300) == (key < 300));
+    let causal = Array2::from_shape_fn((533, 533), sees).into_dyn();
+    assert!(flat.mask::<i64>(Attention::Causal).unwrap() == causal);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Tests through the public API.
 
+#[path = "../../../core-tensor/tests/core_tensor/allocator.rs"]
+mod allocator;
 #[cfg(feature = "arrow")]
 mod arrow;
 #[cfg(feature = "candle")]

@@ -208,9 +208,8 @@ proptest! {
         prop_assert_eq!(case.output_axes()[padded.time_axis()], Some(time));
         prop_assert_eq!(case.output_axes()[padded.batch_axis()], None);
 
-        let sizes = || case.rows.iter().map(|(shape, _)| shape[time]);
-        prop_assert_eq!(rule.width_for(sizes().max().unwrap()), padded.width());
-        prop_assert_eq!(padded.lengths(), Vec::from_iter(sizes().map(|n| rule.length_after_cut(n))));
+        let longest = case.rows.iter().map(|(shape, _)| shape[time]).max().unwrap();
+        prop_assert_eq!(rule.width_for(longest), padded.width());
 
         padded.mask_into(dtype, &mut out)?;
         prop_assert_eq!(&out, &case.expect(dtype, |axis| case.ragged.contains(&axis), |sample, at| {
@@ -315,13 +314,9 @@ fn outputs_are_unpadded_on_any_axis_and_from_nested_lists() {
 }
 
 #[test]
-fn a_rule_takes_a_dtype_or_width_only_if_it_has_none() {
-    let fill = |rule: Rule| rule.or_dtype(DType::I64).or_width(16);
-    assert_eq!(fill(Rule::pad().multiple(8)), Rule::pad().dtype(DType::I64).width(16));
-    assert_eq!(fill(Rule::stack()), Rule::stack().dtype(DType::I64));
-    for rule in [Rule::pad().width(4), Rule::pad().widths([4]), Rule::pad().like("ids")] {
-        assert_eq!(fill(rule.clone().dtype(DType::U8)), rule.dtype(DType::U8));
-    }
+fn a_rule_takes_a_dtype_only_if_it_has_none_and_tells_its_geometry() {
+    assert_eq!(Rule::stack().or_dtype(DType::I64), Rule::stack().dtype(DType::I64));
+    assert_eq!(Rule::pad().dtype(DType::U8).or_dtype(DType::I64), Rule::pad().dtype(DType::U8));
     assert_eq!(Rule::pad().axes([-1]).shape([None, Some(9)]).width_for(3), 9);
     assert_eq!((Rule::list().pads(), Rule::list().ragged_axes()), (false, &[][..]));
 }

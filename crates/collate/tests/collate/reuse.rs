@@ -1,9 +1,5 @@
 //! Memory is reused, and what it held before is never seen again.
 
-#![allow(unsafe_code, reason = "an allocator cannot be written without it")]
-
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use tensorfeed_collate::ndarray::Array2;
@@ -12,37 +8,15 @@ use tensorfeed_collate::{
     Value, flatten_into, pack_rows_into, pad_into,
 };
 
+use crate::allocator::usage;
 use crate::support::{keyed, message};
-
-thread_local!(static ALLOCATED: Cell<usize> = const { Cell::new(0) });
-
-struct Counting;
-
-// SAFETY: every call goes to the system's allocator unchanged.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATED.set(ALLOCATED.get().wrapping_add(layout.size()));
-        // SAFETY: the caller's promise.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, address: *mut u8, layout: Layout) {
-        // SAFETY: the caller's promise.
-        unsafe { System.dealloc(address, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
 
 /// Any row of these tests has more bytes than this, and all of a call's bookkeeping has fewer.
 const LENGTH: usize = 8_000;
 
 #[track_caller]
 fn allocates_no_tensor(call: impl FnOnce()) {
-    let before = ALLOCATED.get();
-    call();
-    let bytes = ALLOCATED.get().wrapping_sub(before);
+    let bytes = usage(call).allocated;
     assert!(bytes < LENGTH, "allocated {bytes} bytes");
 }
 
@@ -118,6 +92,16 @@ fn warm_outputs_allocate_no_tensor_memory() {
     write(&rows);
     allocates_no_tensor(|| write(&rows[1..]));
     allocates_no_tensor(|| write(&rows));
+}
+
+#[test]
+fn memory_grows_in_line_with_the_batch() {
+    let allocated = |count: usize| {
+        let samples = Vec::from_iter((0..count).map(|number| sample(number % 10, 1, false)));
+        let mut collator = Collator::new().derive("mask", Derived::mask("ids"));
+        usage(|| assert_eq!(collator.collate(&samples).unwrap().len(), count)).allocated
+    };
+    assert!(allocated(5000) <= 10 * allocated(500));
 }
 
 /// Fails on a first sample of 1, and panics on one of 2.

@@ -47,6 +47,7 @@ pub use fearless_simd;
 pub(crate) use lane::part_unit;
 pub use memory::{prefer_huge_pages, prefetch};
 pub(crate) use output::overwrite;
+pub use output::write_or_clear;
 pub(crate) use place::Placer;
 pub(crate) use scale::Scale;
 pub use simd::{level, vectorized};

@@ -7,7 +7,7 @@ use super::memory::Streaming;
 use super::{Work, Writer, prefer_huge_pages, threads};
 use crate::dims::check_len;
 use crate::storage::Store;
-use crate::{Dims, Element, Number, Tensor, TensorError, element_count, with_dtype};
+use crate::{DType, Dims, Element, Number, Scalar, Tensor, TensorError, element_count, with_dtype};
 
 type WritePart<'f, T, E> = dyn Fn(Range<usize>, &mut Writer<'_, T>) -> Result<(), E> + Sync + 'f;
 
@@ -29,6 +29,28 @@ impl Tensor<'static> {
         write_part: impl Fn(Range<usize>, &mut Writer<'_, T>) -> Result<(), E> + Sync,
     ) -> Result<(), E> {
         self.write_with(shape, work, &write_part)
+    }
+
+    /// Makes this a contiguous tensor of `dtype` and `shape` that holds one value everywhere.
+    ///
+    /// # Errors
+    /// If the value does not fit, even an empty shape, or the output cannot be allocated. The
+    /// tensor is then empty.
+    #[inline]
+    pub fn write_constant(
+        &mut self,
+        dtype: DType,
+        shape: &[usize],
+        value: &Scalar,
+    ) -> Result<(), TensorError> {
+        let bytes = shape.iter().fold(dtype.size(), |bytes, &size| bytes.saturating_mul(size));
+        with_dtype!(dtype, T => {
+            let value = value.to::<T>().inspect_err(|_| self.clear())?;
+            self.write(shape, Work::bytes(bytes), |range, writer| {
+                writer.fill(&value, range.len());
+                Ok(())
+            })
+        })
     }
 
     /// Makes the tensor empty, with shape `[0]`, and keeps its memory for the next output.
@@ -70,6 +92,28 @@ impl Tensor<'static> {
             _ => Vec::new(),
         }
     }
+}
+
+/// Runs `write`, and empties `out` if that fails or panics, so that an earlier result is never
+/// taken for this one's. Unlike emptying it first, this costs a call that succeeds nothing.
+///
+/// # Errors
+/// That of `write`.
+#[inline(always)]
+pub fn write_or_clear<E>(
+    out: &mut Tensor<'static>,
+    write: impl FnOnce(&mut Tensor<'static>) -> Result<(), E>,
+) -> Result<(), E> {
+    struct Unfinished<'o>(&'o mut Tensor<'static>);
+    impl Drop for Unfinished<'_> {
+        fn drop(&mut self) {
+            self.0.clear();
+        }
+    }
+    let unfinished = Unfinished(out);
+    write(unfinished.0)?;
+    mem::forget(unfinished);
+    Ok(())
 }
 
 /// Like [`Tensor::write`], over numbers that are already initialised.

@@ -7,7 +7,7 @@ mod summand;
 use std::ops::Range;
 
 use smallvec::SmallVec;
-use tensorfeed_core_tensor::kernel::{Work, Writer, vectorized};
+use tensorfeed_core_tensor::kernel::{Work, Writer, vectorized, write_or_clear};
 use tensorfeed_core_tensor::{
     AsTensor, CastMode, DType, Tensor, element_count, unravel, with_number,
 };
@@ -56,11 +56,10 @@ pub fn sum_to_into(
     shape: &[usize],
     out: &mut Tensor<'static>,
 ) -> Result<(), ShapeError> {
-    match tensor.as_tensor() {
+    write_or_clear(out, |out| match tensor.as_tensor() {
         Ok(ref tensor) => sum(tensor, shape, out),
         Err(cause) => Err(cause.into()),
-    }
-    .inspect_err(|_| out.clear())
+    })
 }
 
 fn sum(tensor: &Tensor<'_>, shape: &[usize], out: &mut Tensor<'static>) -> Result<(), ShapeError> {
@@ -98,10 +97,7 @@ impl<T: Summand> Job<'_, T> {
         let len = element_count(self.shape)?;
         let work = Work::bytes(size_of_val(self.values));
         if self.values.is_empty() {
-            return out.write(self.shape, work, |range, writer| {
-                writer.fill(&T::default(), range.len());
-                Ok(())
-            });
+            return Ok(out.write_constant(T::DTYPE, self.shape, &0.into())?);
         }
         let slabs = if work.is_large() { self.layout.slabs(len) } else { Vec::new() };
         if !slabs.is_empty() {

@@ -2,13 +2,15 @@
 
 #![allow(dead_code, reason = "each crate's tests use a part")]
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 use tensorfeed_core_tensor::ndarray::{ArrayD, Axis, Slice};
 use tensorfeed_core_tensor::{
-    DType, Element, Number, Scalar, Tensor, unravel, with_dtype, with_number,
+    AsTensor, DType, Element, Number, Scalar, Tensor, TensorError, unravel, with_dtype, with_number,
 };
 
 /// Lengths on both sides of every vector width and block size.
@@ -168,4 +170,20 @@ pub(crate) fn order(a: &Scalar, b: &Scalar) -> Option<std::cmp::Ordering> {
         _ if parts(a).1.is_nan() || parts(b).1.is_nan() => None,
         _ => parts(a).partial_cmp(&parts(b)),
     }
+}
+
+/// A user's type with a bug.
+pub(crate) struct Panicking;
+
+impl AsTensor for Panicking {
+    fn as_tensor(&self) -> Result<Tensor<'_>, TensorError> {
+        panic!("no tensor today")
+    }
+}
+
+#[track_caller]
+pub(crate) fn assert_a_panic_empties<R>(call: impl FnOnce(&mut Tensor<'static>) -> R) {
+    let mut out = Tensor::from(vec![7u8]);
+    assert!(catch_unwind(AssertUnwindSafe(|| call(&mut out))).is_err());
+    assert_eq!(out.shape(), [0]);
 }

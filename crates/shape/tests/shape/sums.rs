@@ -4,8 +4,8 @@ use tensorfeed_core_tensor::{DType, Number, Scalar, Tensor, bf16, f16, with_numb
 use tensorfeed_shape::{ShapeError, sum_to, sum_to_into};
 
 use crate::generate::{
-    BOUNDARIES, Input, THREAD_BYTES, any_input, config, edges, indices, input, lossy, position,
-    small,
+    BOUNDARIES, Input, Panicking, THREAD_BYTES, any_input, assert_a_panic_empties, config, edges,
+    indices, input, lossy, position, small,
 };
 
 /// Sets to 1 the axes whose bits are set, and drops up to `dropped` of those in front.
@@ -70,11 +70,16 @@ fn assert_sums_like_ndarray(wide: &[usize], bits: u8) {
     let values =
         (0..wide.iter().product::<usize>() as i64).map(|position| position * 7919 % 1009 - 500);
     let mut expected = ArrayD::from_shape_vec(wide, values.collect()).unwrap();
-    let sums = sum_to(&expected, &narrowed(wide, bits, 0)).unwrap();
+    let input = Tensor::from(expected.clone());
     for axis in (0..wide.len()).filter(|axis| bits >> axis & 1 == 1).map(Axis) {
         expected = expected.sum_axis(axis).insert_axis(axis);
     }
-    assert!(sums == Tensor::from(expected), "{wide:?} over {bits:b}");
+    // Floats have loops of their own, and hold these sums exactly.
+    for dtype in [DType::I64, DType::F32, DType::F64] {
+        let sums = sum_to(&input.cast(dtype).unwrap(), &narrowed(wide, bits, 0)).unwrap();
+        let expected = Tensor::from(&expected).cast(dtype).unwrap();
+        assert!(sums == expected, "{dtype}{wide:?} over {bits:b}");
+    }
 }
 
 #[test]
@@ -178,4 +183,20 @@ fn an_output_keeps_its_memory() {
     sum_to_into(&[[1, 2], [3, 4]], &[2], &mut out).unwrap();
     assert_eq!(out.as_slice::<i32>().unwrap(), [4, 6]);
     assert_eq!(out.as_slice::<i32>().unwrap().as_ptr(), address);
+}
+
+#[test]
+fn an_input_that_panics_leaves_no_earlier_result() {
+    assert_a_panic_empties(|out| sum_to_into(&Panicking, &[], out));
+}
+
+#[test]
+fn every_half_float_survives_a_sum_with_zero() {
+    fn assert_survive<T: Number>(from_bits: fn(u16) -> T) {
+        let halves = Vec::from_iter((0..=u16::MAX).map(from_bits));
+        let rows = [halves.clone(), vec![T::default(); halves.len()]];
+        assert!(sum_to(&rows, &[halves.len()]).unwrap() == Tensor::from(halves));
+    }
+    assert_survive(f16::from_bits);
+    assert_survive(bf16::from_bits);
 }

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 use tensorfeed_core_tensor::{DType, Tensor};
 use tensorfeed_transform::{
-    Chain, Concatenate, Fill, Index, Mask, OneHot, Operation, PadEnd, Relation, Slice,
-    TransformError, TypeCast,
+    Chain, Concatenate, Fill, Index, Mask, OneHot, PadEnd, Relation, Slice, TransformError,
+    TypeCast,
 };
 
 const STORED: &str = include_str!("fixtures/operations.json");
@@ -53,26 +53,6 @@ fn a_failure_names_its_step_and_empties_the_output() {
         assert_eq!(error.to_string(), "step 1: 300 at index [0] does not fit u8");
         assert!(out.is_empty());
     }
-}
-
-#[test]
-fn an_output_keeps_its_memory() {
-    let mut out = Tensor::from(vec![0f32; 100]);
-    let address = out.as_slice::<f32>().unwrap().as_ptr();
-    for step in [
-        json!({"fill": {"value": 1}}),
-        json!({"type_cast": {"dtype": "f32"}}),
-        json!({"slice": [[0, 0]]}),
-        json!({"mask": {"relation": "eq", "constant": 1, "dtype": "f32"}}),
-        json!({"pad_end": {"shape": [5]}}),
-        json!({"concatenate": {"axis": 0}}),
-    ] {
-        let operation: Operation = serde_json::from_value(step).unwrap();
-        operation.apply_into(&[1f32, 2.0], &mut out).unwrap();
-        assert_eq!(out.as_slice::<f32>().unwrap().as_ptr(), address);
-    }
-    OneHot::new(2).unwrap().apply_into(&[1], &mut out).unwrap();
-    assert_eq!(out.as_slice::<f32>().unwrap().as_ptr(), address);
 }
 
 #[test]

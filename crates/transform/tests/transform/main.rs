@@ -1,5 +1,7 @@
 //! Operations against plain references, their stored forms, and bad input.
 
+#[path = "../../../core-tensor/tests/core_tensor/allocator.rs"]
+mod allocator;
 mod chains;
 #[path = "../../../shape/tests/shape/generate.rs"]
 mod generate;
@@ -7,6 +9,7 @@ mod joins;
 mod masks;
 mod one_hots;
 mod padding;
+mod reuse;
 mod slices;
 
 use tensorfeed_core_tensor::{DType, Scalar, Tensor};

@@ -39,7 +39,7 @@ proptest! {
 /// The largest outputs are written past the cache.
 #[test]
 fn large_outputs_hold_each_label_and_nothing_else() {
-    let (threaded, streamed) = (THREAD_BYTES / 8, (24 << 20) / 8);
+    let (threaded, streamed) = (THREAD_BYTES / 8, (40 << 20) / 8);
     for (cells, classes) in [(threaded, 7), (threaded, 300), (streamed, 300), (streamed, 5001)] {
         let count = (cells / classes + 1) as i64;
         let labels = Vec::from_iter(
