@@ -23,7 +23,6 @@ struct Package {
     /// An empty list if the package is not published.
     publish: Option<Vec<String>>,
     targets: Vec<Target>,
-    dependencies: Vec<Dependency>,
 }
 
 #[derive(Deserialize)]
@@ -33,14 +32,6 @@ struct Target {
     src_path: PathBuf,
     #[serde(default, rename = "required-features")]
     required_features: Vec<String>,
-}
-
-#[derive(Deserialize)]
-struct Dependency {
-    name: String,
-    req: String,
-    kind: Option<String>,
-    features: Vec<String>,
 }
 
 /// Where a stranger gets the crates.
@@ -117,6 +108,8 @@ fn run_examples(
         workspace
             .cargo(&format!("run --quiet --bin {}", example.name))
             .args(features.map(|feature| format!("--features={}/{feature}", package.name)))
+            // The adapters' examples take a model. This one is a single `Relu`.
+            .arg(workspace.root.join("xtask/relu.onnx"))
             .env("CARGO_TARGET_DIR", workspace.target.join("release-check"))
             .ignore_stdout()
             .run()
@@ -144,17 +137,6 @@ fn manifest(package: &Package, source: &Source, packages: &[Package]) -> String 
             Source::Packaged { .. } => format!("{name} = '{version}'"),
         },
     ];
-    // An adapter leaves the way of linking its engine to the user's own manifest.
-    let links_engine = |dependency: &&Dependency| {
-        dependency.kind.as_deref() == Some("dev")
-            && name.strip_prefix("tensorfeed-") == Some(&dependency.name)
-    };
-    lines.extend(package.dependencies.iter().filter(links_engine).map(|engine| {
-        let Dependency { name, req, features, .. } = engine;
-        format!(
-            "{name} = {{ version = '{req}', default-features = false, features = {features:?} }}"
-        )
-    }));
     if let Source::Packaged { folder } = source {
         lines.push("[patch.crates-io]".to_owned());
         lines.extend(packages.iter().map(|Package { name, version, .. }| {

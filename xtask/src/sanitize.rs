@@ -41,5 +41,7 @@ fn valgrind(workspace: &Workspace, suite: &str) -> Result<()> {
     installed.context("this needs valgrind, which is not on the PATH")?;
     // Without fair scheduling a spinning worker starves the thread that it waits for.
     let runner = "target.'cfg(all())'.runner = 'valgrind -q --error-exitcode=1 --fair-sched=yes'";
-    Ok(workspace.cargo(&format!("test {suite}")).args(["--config", runner]).run()?)
+    let tests = workspace.cargo(&format!("test {suite}")).args(["--config", runner]);
+    let suppressions = workspace.root.join("crates/examples/tests/contract/valgrind.supp");
+    Ok(tests.env("VALGRIND_OPTS", format!("--suppressions={}", suppressions.display())).run()?)
 }

@@ -47,7 +47,3 @@ impl fmt::Display for EngineKind {
         })
     }
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/engines.md")]
-struct Manual;

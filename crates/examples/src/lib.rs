@@ -2,5 +2,7 @@
 
 pub mod engines;
 pub mod hub;
+#[cfg(doctest)]
+mod manual;
 pub mod minilm;
 pub mod onnx;

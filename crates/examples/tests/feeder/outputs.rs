@@ -56,8 +56,10 @@ fn a_length_beyond_the_axis_is_an_error() {
 fn an_unnamed_time_axis_is_an_error_until_it_is_named() {
     let model = masked("_ _");
     for mut feeder in feeders(&model, tokens) {
-        assert!(refusal(&mut feeder, &ragged(), "each").contains("may hold padding"));
-        assert_eq!(read(&mut feeder, &ragged(), "sum").unwrap(), SUMS);
+        assert!(refusal(&mut feeder, &ragged()[..3], "each").contains("may hold padding"));
+        assert_eq!(read(&mut feeder, &ragged()[..3], "sum").unwrap(), SUMS[..3]);
+        // Either axis of a square batch could be the batch axis, so its samples run alone.
+        assert_eq!(read(&mut feeder, &ragged(), "each").unwrap(), as_floats(&ragged()));
     }
     let named = |it| tokens(it).shape("input_ids", "rows time").shape("each", "rows time");
     for mut feeder in feeders(&model, named) {

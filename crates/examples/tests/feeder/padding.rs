@@ -56,7 +56,7 @@ fn an_empty_sample_never_becomes_a_row_of_padding() {
     for mut feeder in feeders(&masked("batch seq"), |it| it.tokens("input_ids", 99)) {
         assert_eq!(read(&mut feeder, &[vec![], vec![5]], "each").unwrap(), [vec![], vec![5.0]]);
         assert_eq!(feeder.progress().padded_cells, 0);
-        assert!(read(&mut feeder, &[vec![1]; 0], "each").unwrap().is_empty());
+        assert!(read(&mut feeder, &Vec::<Vec<u32>>::new(), "each").unwrap().is_empty());
     }
 }
 

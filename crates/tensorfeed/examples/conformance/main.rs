@@ -4,7 +4,7 @@
 //! cargo run -p tensorfeed --example conformance [DIR]
 //! ```
 
-#[path = "../tests/conformance/runner/mod.rs"]
+#[path = "../../tests/conformance/runner/mod.rs"]
 mod runner;
 
 use std::path::PathBuf;
