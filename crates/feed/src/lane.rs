@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use tensorfeed_collate::{Batch, Collator};
 use tensorfeed_core_tensor::Sample;
-use tensorfeed_dispatch::{Engine, Inputs, Outputs, Request};
+use tensorfeed_dispatch::{DispatchError, Engine, Inputs, Outputs, Request};
+use tensorfeed_validate::{Failure, ValidationError};
 
 use crate::FeedCause;
 use crate::job::Setup;
@@ -34,9 +35,17 @@ impl<E: Engine> Lane<E> {
         // Real samples are the one filler that the model is sure to accept.
         let batch = collator.collate(rows.iter().cycle().take(rows.len().max(limits.min_rows)))?;
         let mut inputs = Inputs::named(batch);
-        for source in &sources.inputs {
-            if let Some(Other::EachBatch(value)) = &source.other {
-                inputs.add(&source.port, value);
+        for (source, &is_present) in sources.inputs.iter().zip(present) {
+            let name = source.port.name();
+            match &source.other {
+                Some(Other::EachBatch(value)) => _ = inputs.add(name, value),
+                // An optional input would go without a field that its rule has listed.
+                _ if is_present => _ = batch.tensor(name)?,
+                _ if source.is_demanded => {
+                    let failures = vec![Failure::new(name, ValidationError::Missing)];
+                    return Err(DispatchError::Inputs { failures }.into());
+                }
+                _ => {}
             }
         }
         Ok((batch, self.request.run_for(&inputs, &reading.wanted)?))

@@ -33,6 +33,8 @@ pub(crate) struct Source {
     /// If not, only samples of one shape share a batch, and the rule finds nothing to pad.
     pub(crate) may_pad: bool,
     pub(crate) other: Option<Other>,
+    /// Samples must bring it, even if the model could do without.
+    pub(crate) is_demanded: bool,
     /// The rule is the caller's, and stays as it is.
     is_ruled: bool,
 }
@@ -61,6 +63,7 @@ impl Sources {
             rule: Rule::pad(),
             may_pad: false,
             other: None,
+            is_demanded: false,
             is_ruled: false,
         });
         let (inputs, signature) = (inputs.collect(), signature.clone());
@@ -140,6 +143,7 @@ impl Sources {
         }
         if let Some(segments) = segments {
             self.accompany(&segments, input, one_segment.then(|| Derived::constant(input, 0)))?;
+            self.source(&segments)?.is_demanded = !one_segment;
         }
         let source = self.source(input)?;
         if !source.is_ruled {

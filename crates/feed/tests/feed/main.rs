@@ -3,6 +3,7 @@
 
 mod axes;
 mod panics;
+mod reference;
 mod sources;
 
 use tensorfeed_feed::dispatch::{Bound, EngineError};

@@ -1,6 +1,6 @@
 //! What a batch holds beside its samples.
 
-use tensorfeed_feed::{Feeder, Sample};
+use tensorfeed_feed::{Feeder, Rule, Sample, Signature};
 
 use crate::{FIRST, PRODUCT, assert_refused, model, read};
 
@@ -13,6 +13,22 @@ fn a_constant_takes_the_place_of_an_ignored_field() {
         let mut feeder = builder.constant("gain", 3).ignore("gain").build().unwrap();
         assert_eq!(read(&mut feeder, &samples).unwrap(), [[3.0, 6.0]]);
     }
+}
+
+#[test]
+fn an_optional_input_is_not_left_out_against_the_settings() {
+    let builder = || {
+        let mut model = model(&[("input_ids", "_ _"), ("token_type_ids", "_ _")], "_ _", FIRST);
+        let ports = model.inputs.ports();
+        model.inputs = Signature::new([ports[0].clone(), ports[1].clone().optional()]).unwrap();
+        Feeder::builder(model)
+    };
+    let mut pairs = builder().token_pairs("input_ids", 0).build().unwrap();
+    assert_refused(read(&mut pairs, &[[1, 2]]), "input `token_type_ids`: it is missing");
+
+    let mut listing = builder().rule("token_type_ids", Rule::list()).build().unwrap();
+    let sample = [("input_ids", [1, 2]), ("token_type_ids", [0, 1])];
+    assert_refused(read(&mut listing, &[sample]), "expected a tensor, found a list");
 }
 
 #[test]
