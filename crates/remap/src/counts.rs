@@ -5,7 +5,8 @@ use std::cmp::Reverse;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use tensorfeed_core_tensor::Scalar;
 
-use crate::store::Map;
+use crate::lookup::reserve;
+use crate::store::{Map, try_insert_text};
 use crate::{Vocab, VocabError};
 
 /// Builds a [`Vocab`] from counts: the special tokens first, and then the others from the most
@@ -81,7 +82,7 @@ impl VocabBuilder {
             };
             match totals.get_mut(token) {
                 Some(total) => *total = total.saturating_add(count),
-                None => _ = totals.insert(token.into(), count),
+                None => _ = try_insert_text(&mut totals, token, count)?,
             }
         }
         self.rank(totals)
@@ -93,7 +94,9 @@ impl VocabBuilder {
             totals.remove(special.as_str());
         }
         let frequent = totals.iter().filter(|&(_, count)| count >= min_count);
-        let mut ranked: Vec<_> = frequent.map(|(token, &n)| (Reverse(n), &**token)).collect();
+        let mut ranked = Vec::new();
+        reserve(&mut ranked, totals.len())?;
+        ranked.extend(frequent.map(|(token, &n)| (Reverse(n), &**token)));
         ranked.sort_unstable();
         let tokens = specials.iter().map(String::as_str).chain(ranked.iter().map(|entry| entry.1));
         Vocab::from_tokens(tokens.take(max_size.unwrap_or(usize::MAX)))

@@ -159,13 +159,26 @@ impl Store {
 }
 
 #[inline]
-pub(crate) fn try_insert<K: Hash + Eq>(
-    map: &mut Map<K>,
+pub(crate) fn try_insert<K: Hash + Eq, V>(
+    map: &mut Map<K, V>,
     key: K,
-    id: i64,
-) -> Result<Option<i64>, RemapError> {
+    value: V,
+) -> Result<Option<V>, RemapError> {
     map.try_reserve(1).map_err(|_| RemapError::Allocation { entries: map.len() + 1 })?;
-    Ok(map.insert(key, id))
+    Ok(map.insert(key, value))
+}
+
+/// Like [`try_insert`], with a copy of `text` as the key.
+#[inline]
+pub(crate) fn try_insert_text<V>(
+    map: &mut Map<Box<str>, V>,
+    text: &str,
+    value: V,
+) -> Result<Option<V>, RemapError> {
+    let (mut key, entries) = (String::new(), map.len() + 1);
+    key.try_reserve_exact(text.len()).map_err(|_| RemapError::Allocation { entries })?;
+    key.push_str(text);
+    try_insert(map, key.into_boxed_str(), value)
 }
 
 /// An array that will be read at random.

@@ -7,7 +7,7 @@ use tensorfeed_core_tensor::kernel::fearless_simd::Simd;
 
 use super::buckets::{Buckets, Word, equal_lanes};
 use super::code::{Code, NO_CODE};
-use super::{Map, try_insert};
+use super::{Map, try_insert_text};
 use crate::key::KeyRef;
 use crate::{Key, RemapError};
 
@@ -177,7 +177,7 @@ impl Texts {
                 // Most keys are long. It is only a guess, so a refusal is no error.
                 _ = self.long.try_reserve(expected.saturating_sub(self.len()));
             }
-            return try_insert(&mut self.long, text.into(), id);
+            return try_insert_text(&mut self.long, text, id);
         }
         if self.short.is_full() {
             self.short.grow(expected.saturating_sub(self.long.len()))?;
