@@ -62,7 +62,7 @@ impl BuildError {
 
 /// Why a sample has no result.
 #[derive(Debug, thiserror::Error)]
-#[error("sample {sample}: {cause}")]
+#[error("sample {sample}: {cause}{}", cause.note())]
 #[non_exhaustive]
 pub struct FeedError {
     /// The sample's index in the caller's slice or stream.
@@ -162,6 +162,21 @@ impl From<CollateError> for FeedCause {
 }
 
 impl FeedCause {
+    /// A failed check cites an axis or an index of the batch, where a reader expects the sample's.
+    fn note(&self) -> &'static str {
+        use ValidationError::{NotFinite, OutOfRange, Shape};
+        let cites =
+            |it: &Failure| matches!(it.cause, Shape(_) | NotFinite { .. } | OutOfRange { .. });
+        match self {
+            FeedCause::Dispatch(DispatchError::Inputs { failures })
+                if failures.iter().any(cites) =>
+            {
+                " (counting the batch axis)"
+            }
+            _ => "",
+        }
+    }
+
     pub(crate) fn from_read(error: ReadError) -> Self {
         error.downcast().map_or_else(FeedCause::Read, |cause| *cause)
     }

@@ -46,7 +46,8 @@ fn a_fixed_width_alone_is_no_leave_to_pad() {
     for mut feeder in feeders(&unmasked("batch 2"), |it| it.tokens("input_ids", 99)) {
         assert_eq!(
             refusal(&mut feeder, &[vec![1, 2], vec![3]], "sum"),
-            "sample 1: input `input_ids`: expected axis 1 to be 2, found size 1"
+            "sample 1: input `input_ids`: expected axis 1 to be 2, found size 1 \
+             (counting the batch axis)"
         );
     }
 }
@@ -125,7 +126,8 @@ fn padding_does_not_reconcile_fields_that_share_an_axis_name() {
     {
         assert_eq!(
             refusal(&mut feeder, &samples, "sum"),
-            "sample 1: input `tags`: axis 1 has size 2, but `seq` is already 1"
+            "sample 1: input `tags`: axis 1 has size 2, but `seq` is already 1 \
+             (counting the batch axis)"
         );
     }
 }
