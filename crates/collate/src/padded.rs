@@ -127,9 +127,8 @@ impl Padded {
     ) -> Result<(), CollateError> {
         rule.check()?;
         if !rule.pads() {
-            return Err(
-                CollateCause::Kind { expected: "a rule that pads", found: "another" }.into()
-            );
+            let (expected, found) = ("a rule that pads", "one that needs a `Collator`");
+            return Err(CollateCause::Kind { expected, found }.into());
         }
         if rule.tied_to().is_some() {
             return Err(CollateCause::Conflict { setting: "like", other: "a lone field" }.into());

@@ -13,5 +13,5 @@ pub use crate::remap::{Format, Table, Vocab};
 pub use crate::rten::Rten;
 pub use crate::shape::{Pattern, broadcast, broadcast_to, sum_to};
 pub use crate::tensor::{AsSample, AsTensor, DType, Sample, Scalar, Tensor, impl_sample};
-pub use crate::transform::{Concatenate, Fill, Mask, OneHot, PadEnd, Slice, TypeCast};
+pub use crate::transform::{Concatenate, Fill, Mask, OneHot, PadEnd, Relation, Slice, TypeCast};
 pub use crate::validate::{Signature, TensorSpec};

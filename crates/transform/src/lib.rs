@@ -23,5 +23,5 @@ pub use pad_end::PadEnd;
 pub use slice::{Index, Slice};
 pub use type_cast::TypeCast;
 // What the calls above take and give, so that this crate is enough to depend on.
-pub use tensorfeed_core_tensor::{AsTensor, DType, Scalar, Tensor, TensorError, ndarray};
+pub use tensorfeed_core_tensor::{AsTensor, DType, Scalar, Side, Tensor, TensorError, ndarray};
 pub use tensorfeed_validate::ValidationError;

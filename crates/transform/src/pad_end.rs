@@ -25,7 +25,8 @@ pub struct PadEnd {
     shape: Vec<Option<usize>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     value: Option<Scalar>,
-    truncate: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cut: Option<Side>,
 }
 
 impl PadEnd {
@@ -38,7 +39,7 @@ impl PadEnd {
     ) -> Result<Self, TransformError> {
         let shape: Vec<_> = shape.into_iter().take(MAX_RANK + 1).map(Into::into).collect();
         element_count(&Dims::from_iter(shape.iter().map(|size| size.unwrap_or(1))))?;
-        Ok(PadEnd { shape, value: None, truncate: false })
+        Ok(PadEnd { shape, value: None, cut: None })
     }
 
     /// Sets the pad value.
@@ -46,9 +47,9 @@ impl PadEnd {
         PadEnd { value: Some(value.into()), ..self }
     }
 
-    /// Cuts off the end of an axis that is too long.
-    pub fn truncate(self) -> Self {
-        PadEnd { truncate: true, ..self }
+    /// Cuts an axis that is too long. It loses elements on `side`, so [`Side::Right`] keeps the start.
+    pub fn cut(self, side: Side) -> Self {
+        PadEnd { cut: Some(side), ..self }
     }
 
     pub(crate) fn write(
@@ -63,7 +64,7 @@ impl PadEnd {
         }
         let sizes = self.shape.iter().zip(input.shape());
         let shape: Dims = sizes.map(|(width, &size)| width.unwrap_or(size)).collect();
-        let mut frame = Frame::new(input.dtype(), &shape).cut(self.truncate.then_some(Side::Right));
+        let mut frame = Frame::new(input.dtype(), &shape).cut(self.cut);
         if let Some(value) = &self.value {
             frame = frame.pad_value(value)?;
         }
@@ -77,13 +78,13 @@ struct Stored {
     shape: Vec<Option<usize>>,
     value: Option<Scalar>,
     #[serde(default)]
-    truncate: bool,
+    cut: Option<Side>,
 }
 
 impl TryFrom<Stored> for PadEnd {
     type Error = TransformError;
 
-    fn try_from(Stored { shape, value, truncate }: Stored) -> Result<Self, TransformError> {
-        Ok(PadEnd { value, truncate, ..PadEnd::new(shape)? })
+    fn try_from(Stored { shape, value, cut }: Stored) -> Result<Self, TransformError> {
+        Ok(PadEnd { value, cut, ..PadEnd::new(shape)? })
     }
 }

@@ -1,7 +1,7 @@
 //! Chains, and the stored form of every operation.
 
 use serde_json::{Value, json};
-use tensorfeed_core_tensor::{DType, Tensor};
+use tensorfeed_core_tensor::{DType, Side, Tensor};
 use tensorfeed_transform::{
     Chain, Concatenate, Fill, Index, Mask, OneHot, PadEnd, Relation, Slice, TransformError,
     TypeCast,
@@ -20,7 +20,7 @@ fn chain() -> Result<Chain, TransformError> {
     Ok(Slice::new(entries)?
         .then(TypeCast::new(DType::I16).lossy())
         .then(Concatenate::new(-1).prepend(&[[[0i16]], [[1]]])?)
-        .then(PadEnd::new([None, Some(1), Some(3)])?.value(-100).truncate())
+        .then(PadEnd::new([None, Some(1), Some(3)])?.value(-100).cut(Side::Right))
         .then(OneHot::new(3)?.smoothing(0.75)?.dtype(DType::F64)?.ignore(-100))
         .then(Mask::new(Relation::Gt, 0.25).dtype(DType::F32)?)
         .then(Fill::new(f64::NEG_INFINITY)))

@@ -4,7 +4,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 use tensorfeed_core_tensor::ndarray::{Array2, s};
-use tensorfeed_core_tensor::{DType, Scalar, Tensor, TensorError};
+use tensorfeed_core_tensor::{DType, Scalar, Side, Tensor, TensorError};
 use tensorfeed_transform::{Fill, PadEnd, TypeCast};
 
 use crate::generate::{THREAD_BYTES, any_input, config, dtype, edges, position, small, texts};
@@ -33,7 +33,7 @@ proptest! {
             pad_end = pad_end.value(value);
         }
         if truncate {
-            pad_end = pad_end.truncate();
+            pad_end = pad_end.cut(Side::Right);
         }
         let pad = value.unwrap_or_else(|| if dtype == DType::Str { "".into() } else { 0.into() });
         let expected = tabulate(dtype, &shape, |index| {

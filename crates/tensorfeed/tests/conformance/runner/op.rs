@@ -5,7 +5,7 @@ use serde_json::json;
 use tensorfeed::dispatch::Mode;
 use tensorfeed::remap::{Format, RemapOptions, Table, Vocab};
 use tensorfeed::shape::{broadcast, broadcast_to, sum_to};
-use tensorfeed::tensor::{CastMode, DType, Scalar};
+use tensorfeed::tensor::{CastMode, DType, Scalar, Side};
 use tensorfeed::transform::{
     Concatenate, Fill, Index, Mask, OneHot, PadEnd, Relation, Slice, TypeCast,
 };
@@ -153,7 +153,7 @@ impl Op {
                 // Loading it leaves a negative size for the library to refuse.
                 let pad_end = PadEnd::deserialize(json!({ "shape": shape }))?;
                 let pad_end = set(pad_end, value.clone(), PadEnd::value);
-                flag(pad_end, *truncate, PadEnd::truncate).apply(&tensor.build(layout)?)?
+                flag(pad_end, *truncate, |it| it.cut(Side::Right)).apply(&tensor.build(layout)?)?
             }
             Op::Concatenate { tensors, axis, prepend, append } => {
                 let mut concatenate = Concatenate::new(*axis);
