@@ -96,7 +96,7 @@ impl<'a> Columns<'a> {
     }
 
     /// Moves a sample's values to their columns.
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, fields: &mut Sample<'a>) -> Result<(), CollateError> {
         let (sample, count) = (self.samples, fields.len());
         let fail = |key, cause: CollateError| cause.at_sample(sample).in_field(key);

@@ -41,7 +41,7 @@ impl<'a> Stacker<'a> {
         ragged: &[isize],
         out: &mut Padded,
     ) -> Result<(), CollateError> {
-        let first = rows.first().ok_or(CollateCause::NoSamples)?;
+        let [first, ..] = rows else { return Err(CollateCause::NoSamples.into()) };
         let ragged = resolve_axes(ragged, first.rank())?;
         check_shapes(rows, &ragged)?;
         let dtype = self.dtype.map_or_else(|| common_dtype(rows), Ok)?;

@@ -56,7 +56,10 @@ pub fn resolve_index(index: isize, size: usize) -> Option<usize> {
 /// If a tensor of this rank has no such axis.
 #[inline]
 pub fn resolve_axis(axis: isize, rank: usize) -> Result<usize, TensorError> {
-    resolve_index(axis, rank).ok_or(TensorError::Axis { axis, rank })
+    match resolve_index(axis, rank) {
+        Some(axis) => Ok(axis),
+        None => Err(TensorError::Axis { axis, rank }),
+    }
 }
 
 pub(crate) fn resolve_order(order: &[isize], rank: usize) -> Result<Dims, TensorError> {

@@ -38,7 +38,7 @@ impl<'a> Sample<'a> {
     }
 
     /// Adds a field in place.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, key: &'a str, value: impl IntoValue<'a>) -> &mut Self {
         self.fields.push((key, value.into_value().map_err(Box::new)));
         self

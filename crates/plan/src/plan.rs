@@ -118,7 +118,7 @@ impl Plan {
             return Err(PlanError::TooManyResults { expected });
         }
         let mut restored = memory::with_capacity(expected)?;
-        restored.extend(slots.into_iter().flatten());
+        restored.extend(slots.into_iter().map(|slot| slot.expect("a plan has every sample")));
         Ok(restored)
     }
 }

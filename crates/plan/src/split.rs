@@ -14,23 +14,22 @@ pub(crate) struct Limit {
 }
 
 impl Limit {
-    /// The most rows of this width in a batch. A sample over the budget gets a batch to itself.
-    fn rows_of(self, width: usize) -> usize {
-        let affordable = self.cells.and_then(|cells| cells.checked_div(width));
-        affordable.map_or(self.rows, |rows| rows.clamp(1, self.rows))
+    /// Whether a batch may have this shape. A sample over the budget gets a batch to itself.
+    fn admits(self, rows: usize, width: usize) -> bool {
+        let affords = |cells: usize| rows as u128 * width as u128 <= cells as u128;
+        rows == 1 || (rows <= self.rows && self.cells.is_none_or(affords))
     }
 }
 
 /// Fills each batch before starting the next, which gives the fewest batches for this order.
 pub(crate) fn greedy(widths: &[usize], limit: Limit) -> Result<Vec<usize>, PlanError> {
     let mut offsets = vec![0];
-    let (mut start, mut room) = (0, limit.rows);
+    let (mut start, mut widest) = (0, 0);
     for (place, &width) in widths.iter().enumerate() {
-        let rows = limit.rows_of(width);
-        room = room.min(rows);
-        if place - start >= room {
+        widest = width.max(widest);
+        if !limit.admits(place + 1 - start, widest) {
             memory::push(&mut offsets, place)?;
-            (start, room) = (place, rows);
+            (start, widest) = (place, width);
         }
     }
     if !widths.is_empty() {
@@ -58,7 +57,7 @@ pub(crate) fn least_padding(widths: &[usize], limit: Limit) -> Result<Vec<usize>
         let first_end = if to == widths.len() { to } else { from + 1 };
         memory::reserve(&mut cells, to + 1 - first_end)?;
         for end in (first_end..=to).rev() {
-            let reaches = |&(start, _): &(usize, _)| end - start <= limit.rows_of(widths[start]);
+            let reaches = |&(start, _): &(usize, _)| limit.admits(end - start, widths[start]);
             while let Some((start, before)) = starts.next_if(reaches) {
                 let width = widths[start] as u128;
                 frontier.add(Line { start, base: before + (from - start) as u128 * width, width });

@@ -85,6 +85,7 @@ impl Vocab {
     }
 
     /// The token that has an id. Of several, it is the last that was given.
+    #[inline]
     pub fn token(&self, id: i64) -> Option<&str> {
         let id_at = |at: usize| self.entries.get(at).map(|entry| entry.id);
         let at = match usize::try_from(id) {
@@ -114,6 +115,7 @@ impl Vocab {
         self.entries.iter().map(|entry| (self.token_of(entry), entry.id))
     }
 
+    #[inline]
     fn token_of(&self, entry: &Entry) -> &str {
         &self.text[entry.token.clone()]
     }

@@ -1,12 +1,19 @@
 //! Contiguous runs, converted into their place.
 
 use super::convert::{self, Convert};
-use super::memory::{LINE, Scratch, Streaming};
+use super::memory::{LINE, Scratch, Streaming, prefetch_address};
 use super::scale::Scaler;
 use crate::{DType, Frame, TensorError};
 
 /// A long run is converted this much at a time, so that a second look finds it in the cache.
 const PIECE_BYTES: usize = 8 << 10;
+
+const STREAMS: usize = 4;
+const MIN_STREAMS_BYTES: usize = 256 << 10;
+const PREFETCH_BYTES: usize = 4 << 10;
+
+/// An input, its target and their length.
+type Run = (*const u8, Target, usize);
 
 /// Where a block goes.
 #[derive(Clone, Copy)]
@@ -107,31 +114,66 @@ impl<'a> Copier<'a> {
         len: usize,
     ) {
         let (to, bytes) = (Target { address, position, streaming }, len * self.to_size);
-        // SAFETY: the pieces make up the caller's run, and each fits the stage.
+        let streaming = Streaming::for_run(streaming, bytes);
+        // SAFETY: the parts make up the caller's run.
         unsafe {
-            match Streaming::for_run(streaming, bytes) {
-                Some(streaming) if self.bitwise => {
-                    return streaming.write::<false>(from, address, bytes);
-                }
-                None if self.bitwise => return self.convert_piece(from, to, len),
-                _ => {}
+            if self.bitwise {
+                return match streaming {
+                    Some(streaming) => streaming.write::<false>(from, address, bytes),
+                    None => self.convert_piece(from, to, len),
+                };
             }
-            let mut stage = Scratch::<PIECE_BYTES>::NEW;
-            // All pieces but the first start at a cache line of the output.
-            let (mut start, mut end) = (0, self.piece - address.addr() % LINE / self.to_size);
-            while start < len {
+            // All pieces after this one start at a cache line of the output.
+            let head = len.min(address.align_offset(LINE) / self.to_size);
+            self.convert_piece(from, to, head);
+            let rest = (self.step(from, head as isize), self.skip(to, head), len - head);
+            let done = head
+                + match streaming {
+                    Some(streaming) => self.past_the_cache(rest, streaming),
+                    None => self.in_streams(rest),
+                };
+            for start in (done..len).step_by(self.piece) {
                 let (from, to) = (self.step(from, start as isize), self.skip(to, start));
-                let count = end.min(len) - start;
-                match Streaming::for_run(streaming, count * self.to_size) {
-                    Some(streaming) => {
-                        self.convert_piece(from, Target { address: stage.address(), ..to }, count);
-                        streaming.write::<false>(stage.address(), to.address, count * self.to_size);
-                    }
-                    None => self.convert_piece(from, to, count),
-                }
-                (start, end) = (end, end + self.piece);
+                self.convert_piece(from, to, self.piece.min(len - start));
             }
         }
+    }
+
+    /// Converts the start of a run through a stage, and gives the number of elements done.
+    unsafe fn past_the_cache(&mut self, (from, to, len): Run, streaming: Streaming) -> usize {
+        // With short pieces and a prefetch, memory is read and written at the same time.
+        let piece = (self.piece / 4).max(Streaming::MIN_RUN_BYTES / self.to_size);
+        let (mut stage, done) = (Scratch::<PIECE_BYTES>::NEW, len / piece * piece);
+        for start in (0..done).step_by(piece) {
+            let (from, to) = (self.step(from, start as isize), self.skip(to, start));
+            // SAFETY: a piece of the caller's run, which fits the stage.
+            unsafe {
+                self.convert_piece(from, Target { address: stage.address(), ..to }, piece);
+                for offset in (0..piece * self.from_size).step_by(LINE) {
+                    prefetch_address(from.wrapping_add(PREFETCH_BYTES + offset));
+                }
+                streaming.write::<false>(stage.address(), to.address, piece * self.to_size);
+            }
+        }
+        done
+    }
+
+    /// Converts the start of a very long run from several places in turn, since one stream leaves
+    /// the prefetchers idle. Gives the number of elements done.
+    unsafe fn in_streams(&mut self, (from, to, len): Run) -> usize {
+        if len * self.from_size < MIN_STREAMS_BYTES || self.from_size < self.to_size.max(4) {
+            return 0;
+        }
+        let piece = self.piece / 8;
+        let each = len / (STREAMS * piece) * piece;
+        for offset in (0..each).step_by(piece) {
+            for start in (0..STREAMS).map(|stream| stream * each + offset) {
+                let (from, to) = (self.step(from, start as isize), self.skip(to, start));
+                // SAFETY: a piece of the caller's run.
+                unsafe { self.convert_piece(from, to, piece) };
+            }
+        }
+        STREAMS * each
     }
 
     #[inline(always)]

@@ -29,12 +29,13 @@ impl Pattern {
     /// `streaming` finishes it.
     #[inline(always)]
     pub(super) unsafe fn fill(self, to: *mut u8, bytes: usize, streaming: Option<Streaming>) {
-        let (word, line) = (self.0, [self.0; LINE / 8]);
+        const VECTOR: usize = LINE / 2;
+        let (word, vector) = (self.0, [self.0; VECTOR / 8]);
         // SAFETY: each store lies within `bytes`, at a multiple of the number's size.
         unsafe {
             if bytes <= LINE {
                 return match bytes {
-                    32.. => both_ends(to, bytes, [word; 4]),
+                    32.. => both_ends(to, bytes, vector),
                     16.. => both_ends(to, bytes, [word; 2]),
                     8.. => both_ends(to, bytes, word),
                     4.. => both_ends(to, bytes, word as u32),
@@ -46,12 +47,15 @@ impl Pattern {
             if let Some(streaming) = Streaming::for_run(streaming, bytes) {
                 return streaming.write::<true>([self.0; LINE / 8].as_ptr().cast(), to, bytes);
             }
-            both_ends(to, bytes, line);
-            let mut offset = LINE - to.addr() % LINE;
+            // A store across two cache lines costs double, so only the two ends are not aligned.
+            both_ends(to, bytes, vector);
+            let mut offset = VECTOR - to.addr() % VECTOR;
             while offset < bytes - LINE {
-                to.add(offset).cast::<[u64; LINE / 8]>().write_unaligned(line);
+                to.add(offset).cast::<[u64; LINE / 8]>().write_unaligned([word; LINE / 8]);
                 offset += LINE;
             }
+            let last = bytes - VECTOR - (to.addr() + bytes - 1) % VECTOR - 1;
+            to.add(last).cast::<[u64; VECTOR / 8]>().write_unaligned(vector);
         }
     }
 }

@@ -21,14 +21,20 @@ impl<const BYTES: usize> Scratch<BYTES> {
 /// Starts loading the cache line of `value`, for a read that comes soon.
 #[inline(always)]
 pub fn prefetch<T>(value: &T) {
+    prefetch_address(std::ptr::from_ref(value).cast());
+}
+
+/// The same for any address, valid or not.
+#[inline(always)]
+pub(super) fn prefetch_address(address: *const u8) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: SSE is part of x86-64, and a prefetch never faults.
     unsafe {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast());
+        _mm_prefetch::<_MM_HINT_T0>(address.cast());
     }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = value;
+    let _ = address;
 }
 
 /// Asks Linux to back a large new allocation with huge pages, which saves most of the page faults
@@ -59,7 +65,7 @@ pub(super) struct Streaming(#[cfg(target_arch = "x86_64")] fearless_simd::x86::A
 
 impl Streaming {
     /// Shorter runs would write partial cache lines.
-    const MIN_RUN_BYTES: usize = 1 << 10;
+    pub(super) const MIN_RUN_BYTES: usize = 1 << 10;
 
     /// A job that reads and writes this much does not stay in a typical last-level cache.
     const MIN_JOB_BYTES: usize = 40 << 20;

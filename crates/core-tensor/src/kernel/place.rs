@@ -180,7 +180,7 @@ impl<'a> Placer<'a> {
             cut: frame.cut,
             sizes: (copier.from_size, copier.to_size),
             convert: copier.convert,
-            longest: if self.streaming.is_some() { copier.piece / 8 } else { 2 * copier.piece },
+            longest: 2 * copier.piece,
             pad,
         })
     }

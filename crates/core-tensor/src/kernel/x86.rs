@@ -22,6 +22,9 @@ pub(super) unsafe fn stream<const REPEAT: bool>(from: *const u8, to: *mut u8, by
         copy_nonoverlapping(from, to, head);
         for offset in (head..tail).step_by(LINE) {
             let (from, to) = (source(offset).cast::<__m256i>(), to.add(offset).cast::<__m256i>());
+            if !REPEAT {
+                _mm_prefetch::<_MM_HINT_T0>(from.wrapping_byte_add(2 << 10).cast());
+            }
             _mm256_stream_si256(to, _mm256_loadu_si256(from));
             _mm256_stream_si256(to.add(1), _mm256_loadu_si256(from.add(1)));
         }
