@@ -138,12 +138,36 @@ impl Mask {
                 let test = |text: &String| relation.holds(text.cmp(constant));
                 self.write_results(input, &Each(input.as_slice()?, test), out)
             }
-            constant => with_number!(dtype, T => {
-                let interval = relation.interval::<T>(&at_precision_of::<T>(constant));
+            constant => with_number!(
+                dtype,
+                T => self.compare::<T>(input, constant, out),
+                str => Err(TransformError::TextOutput),
+            ),
+        }
+    }
+
+    fn compare<T: Ordered>(
+        &self,
+        input: &Tensor<'_>,
+        constant: &Scalar,
+        out: &mut Tensor<'static>,
+    ) -> Result<(), TransformError> {
+        let values = input.as_slice::<T>()?;
+        let interval = self.relation.interval::<T>(&at_precision_of::<T>(constant));
+        let mut write = |test: &dyn Test| self.write_results(input, test, out);
+        // One comparison is quicker than an interval's two, but half floats have no quick one.
+        let is_native = const { !(T::DTYPE.is_float() && T::DTYPE.size() == 2) };
+        match (self.relation, interval.ends().filter(|_| is_native)) {
+            (Relation::Gt | Relation::Ge, Some((min, _))) => {
+                write(&Each(values, move |&value: &T| value >= min))
+            }
+            (Relation::Lt | Relation::Le, Some((_, max))) => {
+                write(&Each(values, move |&value: &T| value <= max))
+            }
+            (relation, _) => {
                 let negated = relation == Relation::Ne;
-                let test = move |&value: &T| interval.contains(value) != negated;
-                self.write_results(input, &Each(input.as_slice()?, test), out)
-            }, str => Err(TransformError::TextOutput)),
+                write(&Each(values, move |&value: &T| interval.contains(value) != negated))
+            }
         }
     }
 

@@ -40,6 +40,12 @@ impl<T: Ordered> Interval<T> {
         T::at_most(self.min, value) & T::at_most(value, self.max)
     }
 
+    /// The least and the greatest of them, unless there are none.
+    #[inline]
+    pub fn ends(self) -> Option<(T, T)> {
+        (self.min <= self.max).then_some((self.min, self.max))
+    }
+
     /// Leaves out the infinities.
     #[inline]
     pub(crate) fn finite(self) -> Self {

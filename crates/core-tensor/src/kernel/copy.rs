@@ -1,7 +1,7 @@
 //! Contiguous runs, converted into their place.
 
 use super::convert::{self, Convert};
-use super::memory::{LINE, Scratch, Streaming, prefetch_address};
+use super::memory::{LINE, Scratch, Streaming, prefetch_lines};
 use super::scale::Scaler;
 use crate::{DType, Frame, TensorError};
 
@@ -149,9 +149,7 @@ impl<'a> Copier<'a> {
             // SAFETY: a piece of the caller's run, which fits the stage.
             unsafe {
                 self.convert_piece(from, Target { address: stage.address(), ..to }, piece);
-                for offset in (0..piece * self.from_size).step_by(LINE) {
-                    prefetch_address(from.wrapping_add(PREFETCH_BYTES + offset));
-                }
+                prefetch_lines(from.wrapping_add(PREFETCH_BYTES), piece * self.from_size);
                 streaming.write::<false>(stage.address(), to.address, piece * self.to_size);
             }
         }

@@ -24,9 +24,14 @@ pub fn prefetch<T>(value: &T) {
     prefetch_address(std::ptr::from_ref(value).cast());
 }
 
-/// The same for any address, valid or not.
+/// The same for `bytes` from any address, valid or not.
 #[inline(always)]
-pub(super) fn prefetch_address(address: *const u8) {
+pub(super) fn prefetch_lines(address: *const u8, bytes: usize) {
+    (0..bytes).step_by(LINE).for_each(|offset| prefetch_address(address.wrapping_add(offset)));
+}
+
+#[inline(always)]
+fn prefetch_address(address: *const u8) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: SSE is part of x86-64, and a prefetch never faults.
     unsafe {

@@ -3,7 +3,7 @@
 use super::block::{Block, Step};
 use super::copy::{Copier, Target};
 use super::fill::Pattern;
-use super::memory::{LINE, Scratch};
+use super::memory::{LINE, Scratch, prefetch_lines};
 use super::{gather, vectorized};
 use crate::DType;
 
@@ -151,6 +151,11 @@ impl Copier<'_> {
             unsafe {
                 gather(from, Step { pitch, ..rows }, columns, scratch);
                 for run in 0..runs {
+                    // Runs lie far apart, so the processor does not foresee the next ones.
+                    if spread && run + 2 < runs {
+                        let ahead = this.skip(to, (run + 2) * rows.pitch).address;
+                        prefetch_lines(ahead, len * this.to_size);
+                    }
                     let from = this.step(scratch, (run * pitch) as isize);
                     this.run(from, this.skip(to, run * rows.pitch), len);
                 }

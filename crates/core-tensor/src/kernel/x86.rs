@@ -127,8 +127,10 @@ pub(super) unsafe fn transpose<T>(
             let at =
                 |i: usize| from.wrapping_offset((column + i) as isize * stride).wrapping_add(row);
             // The processor does not foresee so many streams. Four rounds span one cache line.
+            // Fetching two lines off spares the sets in use, where the stride is a power of two.
             for i in 0..half / 2 {
-                _mm_prefetch::<_MM_HINT_T0>(at(16 + row / half % 4 * (half / 2) + i).cast());
+                let later = at(16 + row / half % 4 * (half / 2) + i).wrapping_sub(row);
+                _mm_prefetch::<_MM_HINT_T0>(later.wrapping_add(row ^ (8 * half)).cast());
             }
             // SAFETY: `row + half <= rows` and `column + 2 * half <= columns`.
             unsafe {
