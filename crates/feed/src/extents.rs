@@ -2,7 +2,7 @@
 
 use tensorfeed_collate::{Batch, Field};
 use tensorfeed_core_tensor::Side;
-use tensorfeed_validate::{AxisPattern, Signature};
+use tensorfeed_validate::Signature;
 
 use crate::FeedCause;
 use crate::sources::Sources;
@@ -28,6 +28,8 @@ pub(crate) struct Extents<'b> {
     /// What the inputs call their batch axis.
     pub(crate) batch_names: Vec<&'b str>,
     pub(crate) is_time_major: bool,
+    /// Another axis that can vary is as long as the batch axis.
+    pub(crate) is_square: bool,
     /// The side of the padding, if there is any.
     pub(crate) padded: Option<Side>,
     /// The model itself fixes a padded axis, so its outputs' fixed axes may hold padding too.
@@ -72,10 +74,12 @@ impl<'b> Extents<'b> {
 
             // A tensor of the wrong rank is about to be refused, with a better message.
             let axes = source.port.spec().shape().expand(tensor.rank()).into_iter().flatten();
-            for (axis, (name, &size)) in axes.map(AxisPattern::name).zip(tensor.shape()).enumerate()
-            {
+            for (axis, (pattern, &size)) in axes.zip(tensor.shape()).enumerate() {
+                extents.is_square |= axis != source.rule.batch_axis()
+                    && size == batch.len()
+                    && pattern.size().is_none();
                 let lengths = ragged().find(|&(at, ..)| at == axis).map(|(.., lengths)| lengths);
-                match name {
+                match pattern.name() {
                     Some(name) if axis == source.rule.batch_axis() => {
                         extents.batch_names.push(name)
                     }

@@ -28,10 +28,12 @@ struct Candidate {
 }
 
 impl<'b> Ran<'b> {
-    /// Whether some output's batch axis is a guess between two, which fewer rows would tell apart.
+    /// Whether some output's batch axis is a guess from a size that another axis has too, which
+    /// fewer rows would tell apart.
     pub(crate) fn is_ambiguous(&self) -> bool {
         let mut candidates = self.outputs.iter().filter_map(|(name, it)| self.candidate(name, it));
-        self.batch.len() > self.limits.min_rows && candidates.any(|it| it.has_rival && !it.is_named)
+        self.batch.len() > self.limits.min_rows
+            && candidates.any(|it| !it.is_named && (it.has_rival || self.extents.is_square))
     }
 
     /// `None` for an output that belongs whole to a sample which ran alone.

@@ -1,6 +1,6 @@
 //! In a square batch sizes say nothing, and no axis may be mistaken for another.
 
-use tensorfeed_feed::ndarray::{Array2, Ix2};
+use tensorfeed_feed::ndarray::{Array2, Axis, Ix2};
 use tensorfeed_feed::{Derived, Feeder, Rule, Side};
 
 use crate::{Compute, FIRST, PRODUCT, assert_refused, model, read};
@@ -19,6 +19,13 @@ fn a_fixed_batch_size_that_two_axes_have_is_an_error_until_one_is_named() {
     }
     let mut feeder = Feeder::builder(model(&[("x", "2 _")], "2 _", FIRST)).build().unwrap();
     assert_eq!(read(&mut feeder, &SQUARE).unwrap(), SQUARE);
+}
+
+#[test]
+fn an_unnamed_axis_is_not_taken_for_the_batch_axis_by_chance() {
+    let over_rows: Compute = |inputs| inputs[0].sum_axis(Axis(0));
+    let mut feeder = Feeder::builder(model(&[("x", "_ _")], "_", over_rows)).build().unwrap();
+    assert_refused(read(&mut feeder, &SQUARE), NO_BATCH_AXIS);
 }
 
 #[test]
