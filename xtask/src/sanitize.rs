@@ -31,6 +31,8 @@ fn address_sanitizer(workspace: &Workspace, suite: &str) -> Result<()> {
         .nightly_cargo(&format!("test {suite} --target {host}"))
         .env("CARGO_TARGET_DIR", workspace.target.join("sanitize"))
         .env("RUSTFLAGS", "-Zsanitizer=address")
+        // Otherwise OpenVINO's thread library loads its parts in a way that the sanitizer refuses.
+        .env("TBB_ENABLE_SANITIZERS", "1")
         // Tests ask for impossible sizes on purpose, and the engines never free their globals.
         .env("ASAN_OPTIONS", "allocator_may_return_null=1:detect_leaks=0");
     Ok(tests.run()?)

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::{fmt, mem};
 
-use tensorfeed_core_tensor::kernel::write_or_clear;
+use tensorfeed_core_tensor::kernel::{RowFormat, Sequences, write_or_clear};
 use tensorfeed_core_tensor::ndarray::ArrayD;
 use tensorfeed_core_tensor::{
     AsTensor, CastMode, DType, Dims, Element, Number, RowError, Scalar, Tensor, TensorError,
@@ -11,7 +11,7 @@ use tensorfeed_core_tensor::{
 };
 
 use crate::lines::{new_array, not_text};
-use crate::padded::tensors;
+use crate::padded::{Listed, tensors};
 use crate::stacker::{check_shapes, common_dtype};
 use crate::views::steps;
 use crate::{CollateCause, CollateError, Segments};
@@ -57,7 +57,19 @@ pub fn flatten_into<'a>(
     out: &mut Joined,
 ) -> Result<(), CollateError> {
     out.clear();
-    out.flatten(&tensors(sequences)?, dtype).inspect_err(|_| out.clear())
+    let mut listed = Listed::new();
+    listed.extend(sequences);
+    let join = |sequences: &Sequences<'_>| {
+        sequences.join_into(dtype.unwrap_or(sequences.dtype()), &mut out.data) && {
+            out.segments.add_lengths(sequences.lengths());
+            true
+        }
+    };
+    if !Sequences::with(listed.iter().copied(), join) {
+        out.flatten(&tensors(listed)?, dtype).inspect_err(|_| out.clear())?;
+    }
+    out.segments.row_starts[1] = out.segments.offsets.len() - 1;
+    Ok(())
 }
 
 /// Joins each row's sequences, and pads the rows on the right to `width` with `value`.
@@ -94,14 +106,23 @@ pub fn pack_rows_into<'a>(
     out: &mut Joined,
 ) -> Result<(), CollateError> {
     out.clear();
-    let (mut sequences, mut row_starts) = (Vec::new(), vec![0]);
+    let (mut listed, mut row_starts, value) = (Listed::new(), vec![0], value.into());
     for row in rows {
-        sequences.extend(row);
-        row_starts.push(sequences.len());
+        listed.extend(row);
+        row_starts.push(listed.len());
     }
-    let (sequences, value) = (tensors(sequences)?, value.into());
-    out.segments.row_starts = row_starts;
-    out.pack(sequences, width, &value, dtype).inspect_err(|_| out.clear())
+    let pack = |sequences: &Sequences<'_>| {
+        let (dtype, mode) = (dtype.unwrap_or(sequences.dtype()), CastMode::Checked);
+        let format = RowFormat { dtype, mode, width, pad_value: Some(&value) };
+        sequences.pack_into(format, &row_starts, &mut out.data) && {
+            out.segments.add_lengths(sequences.lengths());
+            true
+        }
+    };
+    let rest =
+        if Sequences::with(listed.iter().copied(), pack) { None } else { Some(tensors(listed)?) };
+    (out.segments.row_starts, out.segments.packed_width) = (row_starts, Some(width));
+    rest.map_or(Ok(()), |rest| out.pack(rest, width, &value, dtype).inspect_err(|_| out.clear()))
 }
 
 impl Joined {
@@ -130,12 +151,7 @@ impl Joined {
         let first = sequences.first().ok_or(CollateCause::NoSamples)?;
         resolve_axis(0, first.rank()).map_err(|cause| CollateError::at(0, cause))?;
         check_shapes(sequences, &[0])?;
-        // A total that overflows is refused with the output's shape.
-        let mut total = 0usize;
-        self.segments.offsets.extend(sequences.iter().map(|sequence| {
-            total = total.saturating_add(sequence.shape()[0]);
-            total
-        }));
+        self.segments.add_lengths(sequences.iter().map(|sequence| sequence.shape()[0]));
         dtype.map_or_else(|| common_dtype(sequences), Ok)
     }
 
@@ -145,7 +161,6 @@ impl Joined {
         dtype: Option<DType>,
     ) -> Result<(), CollateError> {
         let dtype = self.measure(sequences, dtype)?;
-        self.segments.row_starts[1] = sequences.len();
         Ok(Tensor::join_into(sequences, dtype, &mut self.data)?)
     }
 
@@ -157,7 +172,6 @@ impl Joined {
         dtype: Option<DType>,
     ) -> Result<(), CollateError> {
         let dtype = self.measure(&sequences, dtype)?;
-        self.segments.packed_width = Some(width);
         let segments = &self.segments;
         if let Some((sample, (_, cells))) =
             segments.spans().enumerate().find(|(_, (_, cells))| cells.end > width)

@@ -24,7 +24,7 @@ impl Padding {
     /// As there, or if the dtype is text. `out` is then empty.
     pub fn mask_into(&self, dtype: DType, out: &mut Tensor<'static>) -> Result<(), CollateError> {
         write_numbers!(dtype, out, T => match self.axes().count() {
-            1 => self.write_cells::<T>(out, |_| 1u8.cast_lossy()),
+            1 => self.write_cells::<T, true>(out, |_| 1u8.cast_lossy()),
             _ => self.write_boxes(dtype, out),
         })
     }
@@ -50,7 +50,7 @@ impl Padding {
     ) -> Result<(), CollateError> {
         let longest = self.lengths().iter().copied().max().unwrap_or(0);
         write_numbers!(dtype, out, T => check_counting::<T>(start, longest).and_then(|()| {
-            self.write_cells::<T>(out, move |index| (start + index as i64).cast_lossy())
+            self.write_cells::<T, false>(out, move |index| (start + index as i64).cast_lossy())
         }))
     }
 
@@ -108,7 +108,8 @@ impl Padding {
     }
 
     /// Writes `real(i)` at each sample's real element `i` along the time axis, and 0 elsewhere.
-    fn write_cells<T: Number>(
+    /// `CONSTANT` says that it does not depend on `i`.
+    fn write_cells<T: Number, const CONSTANT: bool>(
         &self,
         out: &mut Tensor<'static>,
         real: impl Fn(usize) -> T + Copy + Sync,
@@ -134,11 +135,14 @@ impl Padding {
             |sample, writer| {
                 let length = lengths[sample];
                 if side == Side::Left {
-                    writer.generate(width - length, |_| T::default());
+                    writer.fill(&T::default(), width - length);
                 }
-                writer.generate(length, real);
+                match CONSTANT {
+                    true => writer.fill(&real(0), length),
+                    false => writer.generate(length, real),
+                }
                 if side == Side::Right {
-                    writer.generate(width - length, |_| T::default());
+                    writer.fill(&T::default(), width - length);
                 }
             },
         )

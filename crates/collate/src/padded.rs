@@ -2,9 +2,12 @@
 
 use std::ops::Deref;
 
+use smallvec::SmallVec;
+use tensorfeed_core_tensor::kernel::{RowFormat, Sequences};
 use tensorfeed_core_tensor::ndarray::ArrayD;
 use tensorfeed_core_tensor::{AsTensor, DType, Element, Side, Tensor, TensorError};
 
+use crate::settings::Settings;
 use crate::stacker::Stacker;
 use crate::{CollateCause, CollateError, Padding, Rule};
 
@@ -46,7 +49,7 @@ pub fn pad_with<'a, T: Element>(
         return Err(TensorError::DType { expected: T::DTYPE, found }.into());
     }
     let mut out = Padded::default();
-    out.fill(&tensors(rows)?, rule, Some(T::DTYPE))?;
+    out.fill(rows, rule, Some(T::DTYPE))?;
     Ok(Padded { data: out.data.into_array()?, padding: out.padding })
 }
 
@@ -63,8 +66,11 @@ pub fn pad_into<'a>(
 ) -> Result<(), CollateError> {
     // First, as the caller's iterator may panic.
     out.clear();
-    out.fill(&tensors(rows)?, rule, rule.0.dtype).inspect_err(|_| out.clear())
+    out.fill(rows, rule, rule.0.dtype).inspect_err(|_| out.clear())
 }
+
+/// A caller's rows, which may be gone through twice. A usual batch needs no allocation.
+pub(crate) type Listed<'a, R> = SmallVec<[&'a R; 32]>;
 
 #[inline]
 pub(crate) fn tensors<'a>(
@@ -119,13 +125,45 @@ impl<T> Padded<ArrayD<T>> {
 }
 
 impl Padded {
-    fn fill(
+    #[inline]
+    fn fill<'a>(
+        &mut self,
+        rows: impl IntoIterator<Item = &'a (impl AsTensor + ?Sized + 'a)>,
+        rule: &Rule,
+        dtype: Option<DType>,
+    ) -> Result<(), CollateError> {
+        rule.check()?;
+        let mut listed = Listed::new();
+        listed.extend(rows);
+        if rule.0.only_pads_first_axis()
+            && Sequences::with(listed.iter().copied(), |rows| self.pad_sequences(rows, rule, dtype))
+        {
+            return Ok(());
+        }
+        self.pad_tensors(&tensors(listed)?, rule, dtype)
+    }
+
+    fn pad_sequences(&mut self, rows: &Sequences<'_>, rule: &Rule, dtype: Option<DType>) -> bool {
+        let Settings { side, cut, cast, value, .. } = &rule.0;
+        let (side, width) = (side.unwrap_or_default(), rule.round(rows.longest()));
+        for time in self.padding.reset(side, 0, 1) {
+            time.width = width;
+            time.lengths.extend(rows.lengths());
+            if rows.longest() > width {
+                time.lengths.iter_mut().for_each(|length| *length = width.min(*length));
+            }
+        }
+        let (dtype, mode) = (dtype.unwrap_or(rows.dtype()), cast.unwrap_or_default());
+        let format = RowFormat { dtype, mode, width, pad_value: value.as_ref() };
+        rows.pad_into(format, (side, *cut), &mut self.data)
+    }
+
+    fn pad_tensors(
         &mut self,
         rows: &[Tensor<'_>],
         rule: &Rule,
         dtype: Option<DType>,
     ) -> Result<(), CollateError> {
-        rule.check()?;
         if !rule.pads() {
             let (expected, found) = ("a rule that pads", "one that needs a `Collator`");
             return Err(CollateCause::Kind { expected, found }.into());

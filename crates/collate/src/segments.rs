@@ -40,6 +40,16 @@ impl Default for Segments {
 }
 
 impl Segments {
+    /// A total that overflows is refused with the output's shape.
+    #[inline]
+    pub(crate) fn add_lengths(&mut self, lengths: impl Iterator<Item = usize>) {
+        let mut total = 0usize;
+        self.offsets.extend(lengths.map(|length| {
+            total = total.saturating_add(length);
+            total
+        }));
+    }
+
     /// The running total of the sequences' lengths: n + 1 numbers, from 0. In flat data, sequence
     /// `i` lies at `offsets[i]..offsets[i + 1]`.
     pub fn offsets(&self) -> &[usize] {

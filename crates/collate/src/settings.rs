@@ -84,6 +84,13 @@ impl Settings {
         first_set!(self: width, multiple, widths, axes, like)
     }
 
+    /// Whether it does no more than cut, cast and pad one axis with a constant.
+    #[inline]
+    pub(crate) fn only_pads_first_axis(&self) -> bool {
+        let more = first_set!(self: mode, shape, axes, like, order, time_major, scale);
+        self.kind == Kind::Pad && more.is_none()
+    }
+
     /// Whether values change on their way into the batch.
     pub(crate) fn converts(&self) -> bool {
         first_set!(self: dtype, order, scale).is_some()

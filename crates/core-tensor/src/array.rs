@@ -2,8 +2,9 @@
 
 use ndarray::{Array, Array1, ArrayBase, ArrayD, ArrayView, ArrayViewD, Data, Dimension, s};
 
+use crate::dims::dims;
 use crate::storage::Store;
-use crate::{Dims, Element, Tensor, TensorError};
+use crate::{Element, Tensor, TensorError};
 
 pub(crate) const FILLS_SHAPE: &str = "a tensor's elements fill its shape";
 
@@ -55,7 +56,7 @@ pub(crate) fn shaped<'a, T>(shape: &[usize], values: &'a [T]) -> ArrayViewD<'a, 
 impl<'a, T: Element, D: Dimension> From<ArrayView<'a, T, D>> for Tensor<'a> {
     #[inline(always)]
     fn from(view: ArrayView<'a, T, D>) -> Self {
-        let shape = Dims::from_slice(view.shape());
+        let shape = dims(view.shape());
         Tensor::of(shape, view.to_slice().map_or_else(|| Store::View(boxed(view)), Store::Slice))
     }
 }
@@ -75,7 +76,7 @@ impl<'a, S: Data<Elem: Element>, D: Dimension> From<&'a ArrayBase<S, D>> for Ten
 
 impl<T: Element, D: Dimension> From<Array<T, D>> for Tensor<'_> {
     fn from(array: Array<T, D>) -> Self {
-        let (shape, len) = (Dims::from_slice(array.shape()), array.len());
+        let (shape, len) = (dims(array.shape()), array.len());
         if !array.is_standard_layout() {
             return Tensor::of(shape, Store::Array(Box::new(array.into_dyn())));
         }

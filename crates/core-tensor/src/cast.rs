@@ -2,7 +2,7 @@
 
 use std::slice;
 
-use crate::kernel::{Placer, overwrite};
+use crate::kernel::{Placer, cast_directly, overwrite};
 use crate::{CastMode, DType, Frame, Number, Tensor, TensorError};
 
 impl Tensor<'_> {
@@ -11,16 +11,25 @@ impl Tensor<'_> {
     /// # Errors
     /// If a value does not survive, which names the first one, if only one of the two dtypes is
     /// text, or if the output cannot be allocated.
+    #[inline]
     pub fn cast(&self, dtype: DType) -> Result<Tensor<'static>, TensorError> {
-        Frame::new(dtype, self.shape()).place(self)
+        self.cast_as(dtype, CastMode::Checked)
     }
 
     /// A contiguous copy in `dtype`, under [`CastMode::Lossy`].
     ///
     /// # Errors
     /// If only one of the two dtypes is text, or the output cannot be allocated.
+    #[inline]
     pub fn cast_lossy(&self, dtype: DType) -> Result<Tensor<'static>, TensorError> {
-        Frame::new(dtype, self.shape()).cast_mode(CastMode::Lossy).place(self)
+        self.cast_as(dtype, CastMode::Lossy)
+    }
+
+    #[inline]
+    fn cast_as(&self, dtype: DType, mode: CastMode) -> Result<Tensor<'static>, TensorError> {
+        let mut out = Tensor::default();
+        self.cast_into(dtype, mode, &mut out)?;
+        Ok(out)
     }
 
     /// Casts into `out`, reusing its memory.
@@ -33,6 +42,9 @@ impl Tensor<'_> {
         mode: CastMode,
         out: &mut Tensor<'static>,
     ) -> Result<(), TensorError> {
+        if cast_directly(self, (dtype, mode), out) {
+            return Ok(());
+        }
         Frame::new(dtype, self.shape()).cast_mode(mode).place_into(self, out)
     }
 

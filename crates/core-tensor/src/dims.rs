@@ -7,6 +7,16 @@ use crate::TensorError;
 /// A shape or an index, with no allocation up to rank 4.
 pub type Dims = SmallVec<[usize; 4]>;
 
+/// `Dims::from_slice`, without its call of `memcpy`, whose result is slow to read back.
+#[inline(always)]
+pub(crate) fn dims(sizes: &[usize]) -> Dims {
+    if sizes.len() > 4 {
+        return Dims::from_slice(sizes);
+    }
+    let size = |axis: usize| sizes.get(axis).copied().unwrap_or(0);
+    Dims::from_buf_and_len([size(0), size(1), size(2), size(3)], sizes.len())
+}
+
 /// The most axes that a tensor may have, as in NumPy.
 pub const MAX_RANK: usize = 64;
 

@@ -5,7 +5,7 @@ use std::slice;
 
 use serde::{Deserialize, Serialize};
 
-use crate::dims::resolve_order;
+use crate::dims::{dims, resolve_order};
 use crate::kernel::{Placer, Scale, Work, part_unit};
 use crate::{
     CastMode, DType, Dims, RowError, Scalar, Tensor, TensorError, element_count, resolve_axis,
@@ -85,7 +85,7 @@ impl Frame {
     pub fn new(dtype: DType, shape: &[usize]) -> Self {
         Frame {
             dtype,
-            shape: Dims::from_slice(shape),
+            shape: dims(shape),
             order: None,
             cast_mode: CastMode::Checked,
             side: Side::Right,

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::dims::dims;
 use crate::kernel::{Placer, Work};
 use crate::{DType, Dims, Frame, Tensor, TensorError};
 
@@ -56,7 +57,7 @@ impl Frame {
         out: &mut Tensor<'static>,
     ) -> Result<(), RowError> {
         let interleaved = axis == StackAxis::Second && !self.shape.is_empty();
-        let mut shape = Dims::from_slice(&self.shape);
+        let mut shape = dims(&self.shape);
         shape.insert(interleaved.into(), rows.len());
         let Some(sample) = rows.first() else {
             return self.write(&shape, Work::SMALL, self.dtype, out, &|_, _| Ok(()));
@@ -182,7 +183,7 @@ fn joined_shape(rows: &[Tensor<'_>]) -> Result<Dims, RowError> {
         };
         return Err(RowError::at(item)(cause));
     }
-    let mut shape = Dims::from_slice(first);
+    let mut shape = dims(first);
     shape[0] = total;
     Ok(shape)
 }

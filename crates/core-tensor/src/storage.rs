@@ -45,6 +45,7 @@ impl<T> Store<'_, T> {
 pub trait Stored: Sized {
     fn wrap(store: Store<'_, Self>) -> Data<'_>;
     fn store<'d, 'a>(data: &'d Data<'a>) -> Option<&'d Store<'a, Self>>;
+    fn store_mut<'d, 'a>(data: &'d mut Data<'a>) -> Option<&'d mut Store<'a, Self>>;
     fn into_store(data: Data<'_>) -> Option<Store<'_, Self>>;
 }
 
@@ -97,6 +98,11 @@ macro_rules! define_data {
 
             #[inline]
             fn store<'d, 'a>(data: &'d Data<'a>) -> Option<&'d Store<'a, Self>> {
+                match data { Data::$variant(store) => Some(store), _ => None }
+            }
+
+            #[inline]
+            fn store_mut<'d, 'a>(data: &'d mut Data<'a>) -> Option<&'d mut Store<'a, Self>> {
                 match data { Data::$variant(store) => Some(store), _ => None }
             }
 

@@ -2,9 +2,7 @@
 
 use std::borrow::Cow;
 
-use smallvec::smallvec;
-
-use crate::dims::check_len;
+use crate::dims::{check_len, dims};
 use crate::storage::{Data, Store};
 use crate::{DType, Dims, Element, Scalar, TensorError, unravel, with_dtype};
 
@@ -47,7 +45,7 @@ impl<'a> Tensor<'a> {
             Cow::Borrowed(values) => Store::Slice(values),
             Cow::Owned(values) => Store::Vec(values),
         };
-        Ok(Tensor::of(Dims::from_slice(shape), store))
+        Ok(Tensor::of(dims(shape), store))
     }
 
     /// A tensor of rank 0.
@@ -128,7 +126,7 @@ impl<'a> Tensor<'a> {
     /// A tensor that borrows this one's elements.
     #[inline]
     pub fn borrowed(&self) -> Tensor<'_> {
-        Tensor { shape: Dims::from_slice(&self.shape), data: self.data.borrowed() }
+        Tensor { shape: dims(&self.shape), data: self.data.borrowed() }
     }
 
     /// The elements of a contiguous tensor.
@@ -221,14 +219,14 @@ impl PartialEq<Tensor<'_>> for Tensor<'_> {
 impl<T: Element> From<Vec<T>> for Tensor<'_> {
     #[inline]
     fn from(values: Vec<T>) -> Self {
-        Tensor::of(smallvec![values.len()], Store::Vec(values))
+        Tensor::of(dims(&[values.len()]), Store::Vec(values))
     }
 }
 
 impl<'a, T: Element> From<&'a [T]> for Tensor<'a> {
     #[inline]
     fn from(values: &'a [T]) -> Self {
-        Tensor::of(Dims::from_buf_and_len([values.len(), 0, 0, 0], 1), Store::Slice(values))
+        Tensor::of(dims(&[values.len()]), Store::Slice(values))
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use ndarray::{ArrayBase, Axis, IxDyn, RawData};
 
 use crate::array::{FILLS_SHAPE, shaped};
-use crate::dims::{check_len, resolve_order};
+use crate::dims::{check_len, dims, resolve_order};
 use crate::storage::Store;
 use crate::{Dims, Element, Tensor, TensorError, resolve_axis, resolve_index, with_dtype};
 
@@ -90,7 +90,7 @@ impl<'a> Tensor<'a> {
         Ok(match (self.into_store::<T>()?, relayout) {
             // Unpadding does these two for every sample, and they need no ndarray.
             ((shape, Store::Slice(values)), Relayout::Select { axis: 0, index }) => {
-                Tensor::of(Dims::from_slice(&shape[1..]), rows(&shape, values, index..index + 1))
+                Tensor::of(dims(&shape[1..]), rows(&shape, values, index..index + 1))
             }
             ((mut shape, Store::Slice(values)), Relayout::Narrow { axis: 0, range }) => {
                 shape[0] = range.len();

@@ -7,7 +7,6 @@ const CORPUS: &str = "the cat sat on the mat and the dog sat on the cat";
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let builder = Vocab::builder().specials(["<pad>", "<unk>"]).min_count(2);
     let vocab = builder.count(CORPUS.split(' '))?.default_id(1);
-    println!("stored: {}", serde_json::to_string(&vocab)?);
 
     let words = ["the", "okapi", "sat", "on", "the", "cat"];
     let mut ids: Vec<u32> = Vec::new();

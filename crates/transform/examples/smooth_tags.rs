@@ -1,4 +1,4 @@
-//! Turns tag sequences of any length into smoothed targets of one shape, and stores the recipe.
+//! Turns tag sequences of any length into smoothed targets of one shape.
 
 use tensorfeed_transform::{OneHot, PadEnd, Tensor};
 
@@ -7,7 +7,6 @@ const NO_TAG: i64 = -100;
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let targets =
         PadEnd::new([3])?.value(NO_TAG).then(OneHot::new(4)?.smoothing(0.2)?.ignore(NO_TAG));
-    println!("{}", serde_json::to_string(&targets)?);
 
     let mut out = Tensor::default();
     for tags in [vec![0, 3], vec![1, 1, 2], vec![2, 4]] {

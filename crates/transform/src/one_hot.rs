@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
-use tensorfeed_core_tensor::kernel::{Work, Writer};
+use tensorfeed_core_tensor::kernel::{Work, Writer, vectorized};
 use tensorfeed_core_tensor::{
     DType, Dims, Number, Scalar, Tensor, element_count, unravel, with_number,
 };
@@ -185,7 +185,10 @@ impl<D: Number> Rows<D> {
                 writer.copy(&stage[..len]);
                 self.mark(&mut stage, classes, self.off, self.off);
             } else {
-                writer.fill(&self.off, len);
+                vectorized(
+                    #[inline(always)]
+                    || writer.fill(&self.off, len),
+                );
                 self.mark(
                     &mut writer.written()[(start - rows.start) * self.width..],
                     classes,

@@ -4,10 +4,10 @@ use std::mem::{self, MaybeUninit};
 use std::ops::Range;
 
 use super::memory::Streaming;
-use super::{Work, Writer, prefer_huge_pages, threads};
-use crate::dims::check_len;
+use super::{Work, Writer, prefer_huge_pages, threads, vectorized};
+use crate::dims::{check_len, dims};
 use crate::storage::Store;
-use crate::{DType, Dims, Element, Number, Scalar, Tensor, TensorError, element_count, with_dtype};
+use crate::{DType, Element, Number, Scalar, Tensor, TensorError, element_count, with_dtype};
 
 type WritePart<'f, T, E> = dyn Fn(Range<usize>, &mut Writer<'_, T>) -> Result<(), E> + Sync + 'f;
 
@@ -47,7 +47,7 @@ impl Tensor<'static> {
         with_dtype!(dtype, T => {
             let value = value.to::<T>().inspect_err(|_| self.clear())?;
             self.write(shape, Work::bytes(bytes), |range, writer| {
-                writer.fill(&value, range.len());
+                vectorized(#[inline(always)] || writer.fill(&value, range.len()));
                 Ok(())
             })
         })
@@ -55,7 +55,7 @@ impl Tensor<'static> {
 
     /// Makes the tensor empty, with shape `[0]`, and keeps its memory for the next output.
     pub fn clear(&mut self) {
-        with_dtype!(self.dtype(), T => *self = self.take_buffer::<T>().into());
+        with_dtype!(self.dtype(), T => _ = self.empty_buffer::<T>());
     }
 
     fn write_with<T: Element, E: From<TensorError> + Send>(
@@ -64,33 +64,27 @@ impl Tensor<'static> {
         work: Work,
         write_part: &WritePart<'_, T, E>,
     ) -> Result<(), E> {
-        let mut values = self.take_buffer::<T>();
-        let written = reserve(&mut values, shape).map_err(E::from).and_then(|len| {
-            write_parts(&mut values.spare_capacity_mut()[..len], shape, work, write_part)?;
-            Ok(len)
-        });
-        match written {
-            Ok(len) => {
-                // SAFETY: `write_parts` succeeds only if it initialised every slot.
-                unsafe { values.set_len(len) };
-                *self = Tensor::of(Dims::from_slice(shape), Store::Vec(values));
-                Ok(())
-            }
-            Err(error) => {
-                *self = values.into();
-                Err(error)
-            }
-        }
+        let values = self.empty_buffer::<T>();
+        let len = reserve(values, shape)?;
+        write_parts(&mut values.spare_capacity_mut()[..len], shape, work, write_part)?;
+        // SAFETY: `write_parts` succeeds only if it initialised every slot.
+        unsafe { values.set_len(len) };
+        self.shape = dims(shape);
+        Ok(())
     }
 
-    fn take_buffer<T: Element>(&mut self) -> Vec<T> {
-        match T::into_store(mem::take(self).data) {
-            Some(Store::Vec(mut values)) => {
-                values.clear();
-                values
-            }
-            _ => Vec::new(),
+    /// Makes this an empty tensor of `T`, in place: moving a tensor costs as much as a small job.
+    #[inline(always)]
+    fn empty_buffer<T: Element>(&mut self) -> &mut Vec<T> {
+        self.shape = dims(&[0]);
+        if !matches!(T::store(&self.data), Some(Store::Vec(_))) {
+            self.data = T::wrap(Store::Vec(Vec::new()));
         }
+        let Some(Store::Vec(values)) = T::store_mut(&mut self.data) else {
+            unreachable!("it has just become one");
+        };
+        values.clear();
+        values
     }
 }
 
@@ -129,6 +123,7 @@ pub(crate) fn overwrite<T: Number, E: From<TensorError> + Send>(
     write_parts(slots, shape, work, &write_part)
 }
 
+#[inline(always)]
 fn reserve<T: Element>(values: &mut Vec<T>, shape: &[usize]) -> Result<usize, TensorError> {
     let len = element_count(shape)?;
     if values.capacity() < len {
@@ -142,6 +137,7 @@ fn reserve<T: Element>(values: &mut Vec<T>, shape: &[usize]) -> Result<usize, Te
     Ok(len)
 }
 
+#[inline(always)]
 fn write_parts<T: Element, E: From<TensorError> + Send>(
     slots: &mut [MaybeUninit<T>],
     shape: &[usize],

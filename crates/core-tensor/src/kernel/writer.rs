@@ -4,8 +4,7 @@ use std::marker::PhantomData;
 use std::mem::{self, MaybeUninit};
 
 use super::fill::Pattern;
-use super::memory::{LINE, Streaming};
-use super::vectorized;
+use super::memory::Streaming;
 use crate::Element;
 
 /// One part of an output that is being written, each element once and in order.
@@ -38,8 +37,8 @@ impl<'a, T: Element> Writer<'a, T> {
         }
     }
 
-    /// Appends `count` copies of `value`.
-    #[inline]
+    /// Appends `count` copies of `value`. Inside [`vectorized`](super::vectorized) its stores are wider.
+    #[inline(always)]
     pub fn fill(&mut self, value: &T, count: usize) {
         let streaming = self.streaming;
         let Some(slots) = self.room(count) else { return };
@@ -50,14 +49,7 @@ impl<'a, T: Element> Writer<'a, T> {
             // SAFETY: `T` is a number, and `self` finishes the stream before the slots are read.
             unsafe {
                 let pattern = Pattern::of(std::ptr::from_ref(value).cast(), size_of::<T>());
-                if bytes <= 2 * LINE {
-                    pattern.fill(to, bytes, None);
-                } else {
-                    vectorized(
-                        #[inline(always)]
-                        move || pattern.fill(to, bytes, streaming),
-                    );
-                }
+                pattern.fill(to, bytes, streaming);
             }
         }
         self.filled += count;
@@ -93,7 +85,7 @@ impl<'a, T: Element> Writer<'a, T> {
         self.filled += count;
     }
 
-    /// Appends `element(item)` for each of `items`. Inside [`vectorized`] it becomes vector code.
+    /// Appends `element(item)` for each of `items`. Inside [`vectorized`](super::vectorized) it becomes vector code.
     #[inline(always)]
     pub fn map<S>(&mut self, items: &[S], mut element: impl FnMut(&S) -> T) {
         if mem::needs_drop::<T>() {

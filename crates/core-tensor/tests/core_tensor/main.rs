@@ -10,6 +10,7 @@ mod halves;
 mod large;
 mod limits;
 mod reference;
+mod sequences;
 mod stored;
 mod views;
 mod writing;

@@ -1,0 +1,200 @@
+//! Short sequences of numbers, such as token ids, padded, packed or joined the short way.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::direct::{Cursor, Recipe, Run};
+use super::{Work, vectorized};
+use crate::{AsTensor, CastMode, DType, Scalar, Side, Tensor};
+
+/// Rows of rank 1 that are short, borrowed, contiguous and of one dtype. Each costs a few
+/// nanoseconds here, and several times that as a [`Tensor`].
+///
+/// A call that gives `false` has met something that it does not do or cannot explain, such as text
+/// or a value that does not fit. A [`Frame`](crate::Frame) then gives the result or the error.
+pub struct Sequences<'a> {
+    dtype: DType,
+    longest: usize,
+    runs: SmallVec<[Run<'a>; 32]>,
+}
+
+/// The dtype and the rows of an output.
+#[derive(Clone, Copy, Debug)]
+pub struct RowFormat<'a> {
+    /// The output's dtype.
+    pub dtype: DType,
+    /// How elements are cast.
+    pub mode: CastMode,
+    /// The elements in a row.
+    pub width: usize,
+    /// What fills the rest of a row, if not zero.
+    pub pad_value: Option<&'a Scalar>,
+}
+
+impl<'a> Sequences<'a> {
+    /// Gives what `then` makes of the rows as sequences, or `false` if there are none or one is no
+    /// such sequence.
+    #[inline(always)]
+    pub fn with<R: AsTensor + ?Sized + 'a>(
+        rows: impl ExactSizeIterator<Item = &'a R> + Clone,
+        then: impl FnOnce(&Self) -> bool,
+    ) -> bool {
+        let Some((dtype, first)) = rows.clone().next().and_then(read) else { return false };
+        let mut sequences = Sequences { dtype, longest: 0, runs: smallvec![first; rows.len()] };
+        for (slot, row) in sequences.runs.iter_mut().zip(rows) {
+            match read(row) {
+                Some((found, run)) if found == dtype => *slot = run,
+                _ => return false,
+            }
+            sequences.longest = sequences.longest.max(slot.len);
+        }
+        then(&sequences)
+    }
+
+    /// The dtype that they share.
+    #[inline]
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    /// The length of the longest.
+    #[inline]
+    pub fn longest(&self) -> usize {
+        self.longest
+    }
+
+    /// Each one's length.
+    #[inline]
+    pub fn lengths(&self) -> impl ExactSizeIterator<Item = usize> {
+        self.runs.iter().map(|run| run.len)
+    }
+
+    /// Gives each a row of its own, padded on `side`. One that is too long needs a side to `cut`.
+    pub fn pad_into(
+        &self,
+        format: RowFormat<'_>,
+        (side, cut): (Side, Option<Side>),
+        out: &mut Tensor<'static>,
+    ) -> bool {
+        let (runs, width) = (&self.runs[..], format.width);
+        self.write_rows(
+            runs.len(),
+            format,
+            out,
+            #[inline(always)]
+            move |row, cursor| {
+                let run = runs[row];
+                let len = run.len.min(width);
+                if len < run.len && cut.is_none() {
+                    return false;
+                }
+                let (start, before) =
+                    (cut.unwrap_or_default().before(run.len - len), side.before(width - len));
+                if before > 0 {
+                    cursor.pad(before);
+                }
+                // SAFETY: all runs have the recipe's dtype.
+                let survived = unsafe { cursor.copy(run, start..start + len) };
+                cursor.pad(width - len - before);
+                survived
+            },
+        )
+    }
+
+    /// Lays those from `row_starts[i]` up to `row_starts[i + 1]` end to end in row `i`.
+    pub fn pack_into(
+        &self,
+        format: RowFormat<'_>,
+        row_starts: &[usize],
+        out: &mut Tensor<'static>,
+    ) -> bool {
+        let (runs, rows) = (&self.runs[..], row_starts.len().saturating_sub(1));
+        self.write_rows(
+            rows,
+            format,
+            out,
+            #[inline(always)]
+            move |row, cursor| {
+                let Some(runs) = runs.get(row_starts[row]..row_starts[row + 1]) else {
+                    return false;
+                };
+                let Some(gap) = format.width.checked_sub(runs.iter().map(|run| run.len).sum())
+                else {
+                    return false;
+                };
+                // SAFETY: all runs have the recipe's dtype.
+                runs.iter().all(|&run| unsafe { cursor.copy(run, 0..run.len) }) && {
+                    cursor.pad(gap);
+                    true
+                }
+            },
+        )
+    }
+
+    /// Lays all of them end to end, under a checked cast.
+    pub fn join_into(&self, dtype: DType, out: &mut Tensor<'static>) -> bool {
+        let recipe =
+            Recipe { from: self.dtype, to: dtype, mode: CastMode::Checked, pad_value: None };
+        let total = self.lengths().sum();
+        let work = self.work(total, dtype);
+        // A thread finds its first run by where each ends.
+        let mut ends = Vec::new();
+        if work.is_large() {
+            let mut end = 0;
+            ends.extend(self.lengths().map(|len| {
+                end += len;
+                end
+            }));
+        }
+        recipe.write(&[total], work, out, &|range, mut cursor| {
+            let first = ends.partition_point(|&end| end <= range.start);
+            let mut skip = range.start - ends[..first].last().unwrap_or(&0);
+            let mut left = range.len();
+            for &run in &self.runs[first..] {
+                let len = left.min(run.len - skip);
+                // SAFETY: all runs have the recipe's dtype.
+                unsafe { cursor.copy(run, skip..skip + len) }.then_some(())?;
+                (skip, left) = (0, left - len);
+                if left == 0 {
+                    break;
+                }
+            }
+            Some(cursor)
+        })
+    }
+
+    #[inline(always)]
+    fn write_rows(
+        &self,
+        rows: usize,
+        RowFormat { dtype, mode, width, pad_value }: RowFormat<'_>,
+        out: &mut Tensor<'static>,
+        write_row: impl Fn(usize, &mut Cursor) -> bool + Copy + Sync,
+    ) -> bool {
+        let work = self.work(rows.saturating_mul(width), dtype).unit(width);
+        let recipe = Recipe { from: self.dtype, to: dtype, mode, pad_value };
+        // With no cells, no row would be looked at.
+        width > 0
+            && recipe.write(&[rows, width], work, out, &|range, mut cursor| {
+                vectorized(
+                    #[inline(always)]
+                    move || {
+                        for row in range.start / width..range.end / width {
+                            write_row(row, &mut cursor).then_some(())?;
+                        }
+                        Some(cursor)
+                    },
+                )
+            })
+    }
+
+    #[inline]
+    fn work(&self, cells: usize, to: DType) -> Work {
+        Work::bytes(cells.saturating_mul(self.dtype.size() + to.size()))
+    }
+}
+
+#[inline(always)]
+fn read(row: &(impl AsTensor + ?Sized)) -> Option<(DType, Run<'_>)> {
+    let tensor = row.as_tensor().ok()?;
+    Some((tensor.dtype(), Run::of_sequence(tensor)?))
+}
