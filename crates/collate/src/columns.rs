@@ -34,19 +34,23 @@ impl<'a> Values<'a> {
 
     #[inline(always)]
     fn push(&mut self, value: Value<'a>) {
-        match (self, value) {
-            (Values::Tensors(tensors), Value::Tensor(tensor)) => tensors.push(tensor),
-            (Values::Mixed(values), value) => values.push(value),
-            (this, value) => this.mix_in(value),
+        match value {
+            Value::Tensor(tensor) => match self {
+                Values::Tensors(tensors) => tensors.push(tensor),
+                Values::Mixed(values) => values.push(Value::Tensor(tensor)),
+            },
+            other => self.mix_in(other),
         }
     }
 
-    #[cold]
     fn mix_in(&mut self, value: Value<'a>) {
-        if let Values::Tensors(tensors) = self {
-            let mut values = Vec::with_capacity(tensors.capacity());
-            values.extend(tensors.drain(..).map(Value::Tensor).chain([value]));
-            *self = Values::Mixed(values);
+        match self {
+            Values::Mixed(values) => values.push(value),
+            Values::Tensors(tensors) => {
+                let mut values = Vec::with_capacity(tensors.capacity());
+                values.extend(tensors.drain(..).map(Value::Tensor).chain([value]));
+                *self = Values::Mixed(values);
+            }
         }
     }
 

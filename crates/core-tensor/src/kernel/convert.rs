@@ -3,6 +3,7 @@
 use std::mem::MaybeUninit;
 use std::slice;
 
+use super::memory::copy_bytes;
 use super::quick::{quickly, sure};
 use crate::number::{always_survives, survives};
 use crate::{CastMode, DType, Number, with_dtype, with_number};
@@ -63,7 +64,7 @@ pub(super) unsafe fn runs<'a, S, D>(
 
 unsafe fn copy<const SIZE: usize>(from: *const u8, to: *mut u8, len: usize) -> bool {
     // SAFETY: the promise of `Convert`.
-    unsafe { to.copy_from_nonoverlapping(from, len * SIZE) };
+    unsafe { copy_bytes(from, to, len * SIZE) };
     true
 }
 

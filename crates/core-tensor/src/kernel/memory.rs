@@ -42,6 +42,28 @@ fn prefetch_address(address: *const u8) {
     let _ = address;
 }
 
+/// Copies bytes.
+///
+/// # Safety
+/// As for [`std::ptr::copy_nonoverlapping`].
+#[inline(always)]
+pub(super) unsafe fn copy_bytes(from: *const u8, to: *mut u8, bytes: usize) {
+    // From about 2 KiB glibc uses `rep movsb`, which on AMD's Zen 3 is several times slower where
+    // the target lies just after the source within their pages, as it does after a prepend.
+    const PIECE: usize = 2 << 10;
+    let is_slow =
+        bytes > PIECE && (1..LINE).contains(&(to.addr().wrapping_sub(from.addr()) % 4096));
+    // SAFETY: the caller's promise.
+    unsafe {
+        if !is_slow {
+            return to.copy_from_nonoverlapping(from, bytes);
+        }
+        for start in (0..bytes).step_by(PIECE) {
+            to.add(start).copy_from_nonoverlapping(from.add(start), PIECE.min(bytes - start));
+        }
+    }
+}
+
 /// Asks Linux to back a large new allocation with huge pages, which saves most of the page faults
 /// of filling it, and of the address translations of reading it at random.
 #[inline]

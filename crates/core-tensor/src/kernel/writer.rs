@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::mem::{self, MaybeUninit};
 
 use super::fill::Pattern;
-use super::memory::Streaming;
+use super::memory::{Streaming, copy_bytes};
 use crate::Element;
 
 /// One part of an output that is being written, each element once and in order.
@@ -60,13 +60,18 @@ impl<'a, T: Element> Writer<'a, T> {
     pub fn copy(&mut self, values: &[T]) {
         let streaming = Streaming::for_run(self.streaming, size_of_val(values));
         let Some(slots) = self.room(values.len()) else { return };
-        if let Some(streaming) = streaming {
-            let (from, to) = (values.as_ptr().cast(), slots.as_mut_ptr().cast());
-            // SAFETY: only numbers are streamed, the two slices have one length, and `self`
-            // finishes the stream before the slots are read.
-            unsafe { streaming.write::<false>(from, to, size_of_val(values)) };
-        } else {
+        if mem::needs_drop::<T>() {
             slots.write_clone_of_slice(values);
+        } else {
+            let (from, to) = (values.as_ptr().cast(), slots.as_mut_ptr().cast());
+            // SAFETY: `T` is a number, the two slices have one length, and `self` finishes the
+            // stream before the slots are read.
+            unsafe {
+                match streaming {
+                    Some(streaming) => streaming.write::<false>(from, to, size_of_val(values)),
+                    None => copy_bytes(from, to, size_of_val(values)),
+                }
+            }
         }
         self.filled += values.len();
     }
