@@ -98,7 +98,7 @@ impl Streaming {
     const MIN_JOB_BYTES: usize = 40 << 20;
 
     /// A smaller output may stay there even so, for whoever reads it next.
-    const MIN_OUTPUT_BYTES: usize = 8 << 20;
+    const MIN_OUTPUT_BYTES: usize = 24 << 20;
 
     #[inline]
     pub(super) fn for_job<T>(len: usize, job_bytes: usize) -> Option<Self> {

@@ -93,7 +93,7 @@ const STREAMED: usize = (40 << 20) / 8;
 
 #[test]
 fn streamed_rows_start_and_end_anywhere_in_a_cache_line() {
-    const WIDTH: usize = 1031;
+    const WIDTH: usize = 2063;
     let values: Vec<u64> = (0..WIDTH as u64).collect();
     let narrow: Vec<u32> = (0..WIDTH as u32).collect();
     let mut out = Tensor::default();
@@ -139,4 +139,31 @@ fn a_streaming_writer_reads_back_bytes_at_any_offset() {
         Ok::<(), TensorError>(())
     });
     assert_eq!((result, out.get(&[8 * STREAMED - 1])), (Ok(()), Some(1.into())));
+}
+
+#[test]
+fn a_long_run_is_cast_whole_and_its_first_failure_is_found() {
+    // The first is read in several streams, and the second is written past the cache.
+    for len in [100_003, STREAMED + 3] {
+        let mut values = Vec::from_iter(0..len as i64);
+        let cast = Tensor::from(&values).cast(DType::U64).unwrap();
+        assert!(cast.as_slice::<u64>().unwrap().iter().copied().eq(0..len as u64));
+
+        // The second stream meets its failure before the first does.
+        let first = len / 5;
+        (values[first], values[len / 4 + 99]) = (-1, -2);
+        let error = Tensor::from(&values).cast(DType::U64).unwrap_err();
+        assert_eq!(error.to_string(), format!("-1 at index [{first}] does not fit u64"));
+    }
+}
+
+#[test]
+fn a_copy_is_right_at_any_distance_within_a_page() {
+    let bytes: Vec<u8> = (0..=250).cycle().take(4096 + 5000).collect();
+    let mut out = Tensor::default();
+    for start in 0..4096 {
+        let part = &bytes[start..start + 5000];
+        Tensor::from(part).cast_into(DType::U8, CastMode::Checked, &mut out).unwrap();
+        assert!(out.as_slice::<u8>().unwrap() == part);
+    }
 }
