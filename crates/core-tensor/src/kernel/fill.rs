@@ -2,6 +2,9 @@
 
 use super::memory::{LINE, Streaming, prefetch_lines};
 
+/// Padding lies between ordinary stores, and changing between the two kinds is slow.
+const MIN_STREAMED_BYTES: usize = 8 * Streaming::MIN_RUN_BYTES;
+
 /// Eight bytes that repeat a number of any dtype, so that one kernel fills them all.
 #[derive(Clone, Copy)]
 pub(super) struct Pattern(u64);
@@ -44,7 +47,7 @@ impl Pattern {
                     0 => (),
                 };
             }
-            if let Some(streaming) = Streaming::for_run(streaming, bytes) {
+            if let Some(streaming) = streaming.filter(|_| bytes >= MIN_STREAMED_BYTES) {
                 return streaming.write::<true>([self.0; LINE / 8].as_ptr().cast(), to, bytes);
             }
             // A store across two cache lines costs double, so only the two ends are not aligned.

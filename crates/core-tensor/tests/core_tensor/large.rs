@@ -125,11 +125,11 @@ fn a_streamed_transposition_loses_nothing() {
 
 #[test]
 fn a_streaming_writer_reads_back_bytes_at_any_offset() {
-    let bytes: Vec<u8> = (0..=255).cycle().take(5000).collect();
+    let bytes: Vec<u8> = (0..=255).cycle().take(9000).collect();
     let mut out = Tensor::default();
     let result = out.write(&[8 * STREAMED], Work::SMALL, |range, writer| {
         let mut expected = Vec::<u8>::new();
-        for len in (1000..1100).chain([0, 5000]) {
+        for len in (1000..1100).chain([0, 9000]) {
             writer.copy(&bytes[..len]);
             writer.fill(&9, len + 1);
             expected.extend(bytes[..len].iter().chain(&vec![9; len + 1]));
