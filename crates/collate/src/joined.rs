@@ -60,10 +60,8 @@ pub fn flatten_into<'a>(
     let mut listed = Listed::new();
     listed.extend(sequences);
     let join = |sequences: &Sequences<'_>| {
-        sequences.join_into(dtype.unwrap_or(sequences.dtype()), &mut out.data) && {
-            out.segments.add_lengths(sequences.lengths());
-            true
-        }
+        let dtype = dtype.unwrap_or(sequences.dtype());
+        out.take(sequences, |data| sequences.join_into(dtype, data))
     };
     if !Sequences::with(listed.iter().copied(), join) {
         out.flatten(&tensors(listed)?, dtype).inspect_err(|_| out.clear())?;
@@ -114,10 +112,7 @@ pub fn pack_rows_into<'a>(
     let pack = |sequences: &Sequences<'_>| {
         let (dtype, mode) = (dtype.unwrap_or(sequences.dtype()), CastMode::Checked);
         let format = RowFormat { dtype, mode, width, pad_value: Some(&value) };
-        sequences.pack_into(format, &row_starts, &mut out.data) && {
-            out.segments.add_lengths(sequences.lengths());
-            true
-        }
+        out.take(sequences, |data| sequences.pack_into(format, &row_starts, data))
     };
     let rest =
         if Sequences::with(listed.iter().copied(), pack) { None } else { Some(tensors(listed)?) };
@@ -140,6 +135,20 @@ impl Joined {
         self.segments.row_starts.clear();
         self.segments.row_starts.extend([0, 0]);
         self.segments.packed_width = None;
+    }
+
+    /// Notes the sequences' offsets, unless `write` declines them.
+    #[inline]
+    fn take(
+        &mut self,
+        sequences: &Sequences<'_>,
+        write: impl FnOnce(&mut Tensor<'static>) -> bool,
+    ) -> bool {
+        let written = write(&mut self.data);
+        if written {
+            self.segments.add_lengths(sequences.lengths());
+        }
+        written
     }
 
     /// Checks the sequences against each other, notes their offsets, and gives the output's dtype.

@@ -66,6 +66,7 @@ pub fn resolve_index(index: isize, size: usize) -> Option<usize> {
 /// If a tensor of this rank has no such axis.
 #[inline]
 pub fn resolve_axis(axis: isize, rank: usize) -> Result<usize, TensorError> {
+    // `ok_or` would build and drop an error in every call.
     match resolve_index(axis, rank) {
         Some(axis) => Ok(axis),
         None => Err(TensorError::Axis { axis, rank }),

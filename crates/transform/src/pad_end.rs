@@ -77,7 +77,6 @@ impl PadEnd {
 struct Stored {
     shape: Vec<Option<usize>>,
     value: Option<Scalar>,
-    #[serde(default)]
     cut: Option<Side>,
 }
 

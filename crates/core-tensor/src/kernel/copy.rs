@@ -13,7 +13,7 @@ const MIN_STREAMS_BYTES: usize = 256 << 10;
 const PREFETCH_BYTES: usize = 4 << 10;
 
 /// An input, its target and their length.
-type Run = (*const u8, Target, usize);
+type Span = (*const u8, Target, usize);
 
 /// Where a block goes.
 #[derive(Clone, Copy)]
@@ -140,7 +140,7 @@ impl<'a> Copier<'a> {
     }
 
     /// Converts the start of a run through a stage, and gives the number of elements done.
-    unsafe fn past_the_cache(&mut self, (from, to, len): Run, streaming: Streaming) -> usize {
+    unsafe fn past_the_cache(&mut self, (from, to, len): Span, streaming: Streaming) -> usize {
         // With short pieces and a prefetch, memory is read and written at the same time.
         let piece = (self.piece / 4).max(Streaming::MIN_RUN_BYTES / self.to_size);
         let (mut stage, done) = (Scratch::<PIECE_BYTES>::NEW, len / piece * piece);
@@ -158,7 +158,7 @@ impl<'a> Copier<'a> {
 
     /// Converts the start of a very long run from several places in turn, since one stream leaves
     /// the prefetchers idle. Gives the number of elements done.
-    unsafe fn in_streams(&mut self, (from, to, len): Run) -> usize {
+    unsafe fn in_streams(&mut self, (from, to, len): Span) -> usize {
         if len * self.from_size < MIN_STREAMS_BYTES || self.from_size < self.to_size.max(4) {
             return 0;
         }

@@ -23,7 +23,7 @@ pub(super) struct Run<'a> {
     owner: PhantomData<&'a ()>,
 }
 
-// SAFETY: it is a shared slice of numbers.
+// SAFETY: it is a shared slice of elements, which are all `Sync`.
 unsafe impl Sync for Run<'_> {}
 
 impl<'a> Run<'a> {

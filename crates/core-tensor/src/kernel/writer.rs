@@ -37,7 +37,8 @@ impl<'a, T: Element> Writer<'a, T> {
         }
     }
 
-    /// Appends `count` copies of `value`. Inside [`vectorized`](super::vectorized) its stores are wider.
+    /// Appends `count` copies of `value`. Inside [`vectorized`](super::vectorized) its stores
+    /// are wider.
     #[inline(always)]
     pub fn fill(&mut self, value: &T, count: usize) {
         let streaming = self.streaming;
@@ -90,7 +91,8 @@ impl<'a, T: Element> Writer<'a, T> {
         self.filled += count;
     }
 
-    /// Appends `element(item)` for each of `items`. Inside [`vectorized`](super::vectorized) it becomes vector code.
+    /// Appends `element(item)` for each of `items`. Inside [`vectorized`](super::vectorized)
+    /// it becomes vector code.
     #[inline(always)]
     pub fn map<S>(&mut self, items: &[S], mut element: impl FnMut(&S) -> T) {
         if mem::needs_drop::<T>() {
