@@ -244,3 +244,12 @@ fn refuses_what_arrow_cannot_hold() {
     let notes = collate(&keyed("note", &[Opaque::new(())])).unwrap();
     assert!(message(notes.to_arrow()).starts_with("field `note`, sample 0: expected a tensor"));
 }
+
+#[test]
+fn more_rows_than_memory_holds_are_an_error() {
+    use arrow::{arrow_array::RecordBatchOptions, arrow_schema::Schema};
+    let options = RecordBatchOptions::new().with_row_count(Some(usize::MAX));
+    let batch = RecordBatch::try_new_with_options(Arc::new(Schema::empty()), vec![], &options);
+    let error = arrow::samples(&batch.unwrap()).unwrap_err();
+    assert!(error.to_string().contains("cannot allocate a sample"), "{error}");
+}

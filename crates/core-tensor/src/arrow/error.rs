@@ -50,7 +50,7 @@ pub enum ColumnCause {
     #[error("{cause}")]
     Tensor { cause: TensorError },
 
-    /// Arrow refused to build an array.
+    /// Arrow refused to build an array, or a record batch has more rows than memory holds.
     #[error("{message}")]
     Arrow { message: String },
 }

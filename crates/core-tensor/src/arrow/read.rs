@@ -48,7 +48,12 @@ pub fn samples(batch: &RecordBatch) -> Result<Vec<Sample<'_>>, ColumnError> {
     let mut samples =
         samples_of(columns(batch).map(|(name, array)| Column::new(array).name(name)))?;
     // A record batch may have rows and no columns.
-    samples.resize_with(batch.num_rows(), Sample::new);
+    let rows = batch.num_rows();
+    if samples.try_reserve_exact(rows - samples.len()).is_err() {
+        let message = format!("cannot allocate a sample for each of {rows} rows");
+        return Err(ColumnCause::Arrow { message }.into());
+    }
+    samples.resize_with(rows, Sample::new);
     Ok(samples)
 }
 
