@@ -60,6 +60,17 @@ fn a_file_as_people_save_it_reads_like_a_clean_one() -> Result<()> {
 }
 
 #[test]
+fn blank_lines_at_the_end_keep_their_rows_and_are_named() -> Result<()> {
+    let (clean, summary) = embeddings("one\n\ntwo\n", EngineKind::Ort)?;
+    assert!(!summary.contains("blank"), "{summary}");
+    let (rows, summary) = embeddings("one\n\ntwo\n\n \n", EngineKind::Ort)?;
+    assert_eq!(rows.len(), 5);
+    assert_close(&rows[..3], &clean);
+    assert!(summary.contains("blank from line 4"), "{summary}");
+    Ok(())
+}
+
+#[test]
 fn neighbours_are_shown_as_plain_text() -> Result<()> {
     let text = b"The cat sleeps.\nTaxes are due.\nA kitten \x1b[2J naps.\n";
     let ran = demo(text, |command| command.args(["in.txt", "--engine", "ort"]))?;

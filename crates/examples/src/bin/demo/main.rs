@@ -61,6 +61,13 @@ fn run(options: &Options) -> Result<()> {
     let (seconds, progress) = (start.elapsed().as_secs_f64(), feeder.progress());
     drop(feeder);
 
+    let with_text = lines.iter().rposition(|line| !line.trim().is_empty()).map_or(0, |at| at + 1);
+    if with_text < lines.len() {
+        eprintln!(
+            "note: the file is blank from line {}, and each blank line is embedded too",
+            with_text + 1
+        );
+    }
     let lengths = Vec::from_iter(ids.iter().map(Vec::len));
     let in_arrival_order = Planner::fixed(32).arrival_order().plan(&lengths)?;
     let summary = format!(
