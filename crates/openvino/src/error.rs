@@ -26,12 +26,15 @@ pub enum OpenVinoError {
     #[error("`{name}` holds {found}, which is no dtype of tensorfeed")]
     Unsupported { name: String, found: String },
 
-    /// An output holds text. OpenVINO's C interface has no call that reads it, and the CPU plugin
-    /// frees text twice when it passes an input through to an output.
-    #[error("output `{name}` holds text, which cannot be read from OpenVINO")]
-    TextOutput { name: String },
+    /// The model passes text through a step in which OpenVINO would free it twice.
+    #[error("OpenVINO cannot safely pass text through `{name}`, whose operator is {kind}")]
+    TextStep { name: String, kind: String },
 
-    /// An input has a value that OpenVINO would change, text with a NUL, or no text at all.
+    /// An output cannot be copied, or holds text that is not UTF-8.
+    #[error("cannot read output `{name}`: {cause}")]
+    Output { name: String, cause: EngineError },
+
+    /// An input has a value that OpenVINO would change, text with a NUL, or no text to take apart.
     #[error("OpenVINO cannot take input `{name}`: {cause}")]
     Input { name: String, cause: EngineError },
 

@@ -4,6 +4,8 @@ mod error;
 mod library;
 mod narrow;
 mod signature;
+mod steps;
+mod text;
 mod value;
 
 use std::collections::BTreeMap;
@@ -20,6 +22,9 @@ use tensorfeed_dispatch::adapter::{AdapterError, Loans, check_call, complete_fro
 use tensorfeed_dispatch::tensor::{Dims, Opaque, with_number};
 use tensorfeed_dispatch::{Bound, DType, Engine, EngineError, Input, Signature, Tensor};
 
+use crate::steps::TextUse;
+use crate::text::TextReader;
+
 /// A compiled model of OpenVINO, with one inference request.
 pub struct OpenVino {
     /// The last call's outputs, which its tensors borrow.
@@ -31,6 +36,8 @@ pub struct OpenVino {
     model: CompiledModel,
     inputs: Signature,
     outputs: Signature,
+    text_use: TextUse,
+    text_reader: TextReader,
 }
 
 /// The tensor that the request was made with for an input. It is never the caller's memory.
@@ -70,16 +77,15 @@ impl OpenVino {
     /// [`Request::shape`](dispatch::Request::shape).
     ///
     /// # Errors
-    /// If an input or output has a dtype that tensorfeed lacks, an output holds text, or no request
-    /// can be made.
+    /// If an input or output has a dtype that tensorfeed lacks, the model has a step that OpenVINO
+    /// cannot safely do on text, or no request can be made.
     pub fn new(model: CompiledModel) -> Result<Self, OpenVinoError> {
         let inputs = signature::read(model.get_input_size()?, |at| model.get_input_by_index(at))?;
         let outputs =
             signature::read(model.get_output_size()?, |at| model.get_output_by_index(at))?;
-        if let Some(port) = outputs.ports().iter().find(|port| port.spec().dtype() == DType::Str) {
-            return Err(OpenVinoError::TextOutput { name: port.name().to_owned() });
-        }
         let request = model.create_infer_request()?;
+        let mut ports = inputs.ports().iter().chain(outputs.ports());
+        let text_use = TextUse::of(&request, ports.any(|port| port.spec().dtype() == DType::Str))?;
         let buffers = inputs.ports().iter().enumerate().map(|(index, port)| {
             let name = model.get_input_by_index(index).and_then(|node| node.get_name());
             let handle = name.and_then(|name| request.get_tensor(&name)).ok().filter(|handle| {
@@ -87,8 +93,8 @@ impl OpenVino {
             });
             Buffer { handle, is_filled: false }
         });
-        let buffers = buffers.collect();
-        Ok(OpenVino { results: Vec::new(), buffers, request, model, inputs, outputs })
+        let (results, buffers, text_reader) = (Vec::new(), buffers.collect(), Default::default());
+        Ok(OpenVino { results, buffers, request, model, inputs, outputs, text_use, text_reader })
     }
 
     /// The compiled model.
@@ -120,6 +126,12 @@ impl OpenVino {
                 (Input::InPlace | Input::Absent, _) => None,
             };
             let handle = handle.ok_or_else(|| AdapterError::unfit(port))?;
+            if self.text_use.unpacks
+                && port.spec().dtype() == DType::Str
+                && handle.get_size() == Ok(0)
+            {
+                return Err(OpenVinoError::input(port, "it holds no text").into());
+            }
             self.request.set_input_tensor_by_index(index, handle).map_err(OpenVinoError::from)?;
         }
         self.request.infer().map_err(OpenVinoError::from)?;
@@ -145,12 +157,17 @@ impl Engine for OpenVino {
             let result = self.request.get_output_tensor_by_index(index);
             self.results.push(result.map_err(OpenVinoError::from)?);
         }
+        let ports = outputs.iter().map(|&index| &self.outputs.ports()[index]);
         // SAFETY: the request has written its outputs, and cannot run while they borrow `self`.
         // One that lies in an input is copied while `inputs` is still here.
-        self.results
-            .iter()
-            .map(|result| Ok(loans.detach(unsafe { value::read(result) }?)?))
-            .collect()
+        let read = ports.zip(&self.results).map(|(port, result)| unsafe {
+            let tensor = match port.spec().dtype() {
+                DType::Str => self.text_reader.read(result),
+                _ => value::read(result).and_then(|tensor| Ok(loans.detach(tensor)?)),
+            };
+            Ok(tensor.map_err(|cause| OpenVinoError::Output { name: port.name().into(), cause })?)
+        });
+        read.collect()
     }
 
     fn copy_in(&mut self, input: usize, tensor: &Tensor<'_>) -> Result<bool, EngineError> {

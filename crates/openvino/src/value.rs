@@ -6,7 +6,7 @@ use std::alloc::Layout;
 use std::ffi::{CString, c_void};
 use std::{mem, ptr, slice};
 
-use openvino::{InferenceError, Tensor as Handle};
+use openvino::{ElementType, InferenceError, Tensor as Handle};
 use openvino_sys::{self as sys, ov_shape_t, ov_status_e, ov_tensor_t};
 use tensorfeed_dispatch::adapter::{Loans, catch_panic};
 use tensorfeed_dispatch::tensor::{Dims, Number, element_count, with_number};
@@ -33,9 +33,11 @@ pub(crate) unsafe fn lend(tensor: &Tensor<'_>, loans: &mut Loans) -> Result<Hand
 }
 
 fn copy_texts(tensor: &Tensor<'_>) -> Result<Handle, EngineError> {
-    // OpenVINO would skip the node that unpacks it, and go on with the last call's text.
     if tensor.is_empty() {
-        return Err("it holds no text".into());
+        // SAFETY: the call only reads the shape.
+        return create(tensor.shape(), |shape, handle| unsafe {
+            sys::ov_tensor_create(ElementType::String.into(), shape, handle)
+        });
     }
     let texts = tensor.as_slice::<String>()?.iter().map(|text| CString::new(text.as_str()));
     let texts = texts.collect::<Result<Vec<_>, _>>()?;
@@ -45,6 +47,19 @@ fn copy_texts(tensor: &Tensor<'_>) -> Result<Handle, EngineError> {
         unsafe {
             sys::ov_tensor_create_from_string_array(starts.as_mut_ptr(), texts.len(), shape, handle)
         }
+    })
+}
+
+/// A handle of rank 1 to another's elements, of which there is at least one.
+///
+/// # Safety
+/// As for [`lend`].
+pub(crate) unsafe fn flat_view(of: &Handle) -> Result<Handle, EngineError> {
+    let element = of.get_element_type().map_err(OpenVinoError::from)?.into();
+    let (len, (start, _)) = (of.get_size().map_err(OpenVinoError::from)?, memory(of)?);
+    // SAFETY: `start` has `len` elements of that type.
+    create(&[len], |shape, handle| unsafe {
+        sys::ov_tensor_create_from_host_ptr(element, shape, start, handle)
     })
 }
 
@@ -106,7 +121,7 @@ pub(crate) unsafe fn read(handle: &Handle) -> Result<Tensor<'_>, EngineError> {
             // SAFETY: `start` has `len` elements, and any bytes are a number that is no `bool`.
             Tensor::new(&shape, unsafe { slice::from_raw_parts(start, len) })?
         },
-        str => return Err("text cannot be read from OpenVINO".into()),
+        str => return Err("expected numbers, found text".into()),
     );
     Ok(if stored == dtype { tensor } else { tensor.cast_lossy(dtype)? })
 }
@@ -168,7 +183,7 @@ fn call(shape: &[usize], call: impl FnOnce(ov_shape_t) -> ov_status_e) -> Result
     Ok(check(call(ov_shape_t { rank: dims.len().try_into()?, dims: dims.as_mut_ptr() }))?)
 }
 
-fn check(status: ov_status_e) -> Result<(), OpenVinoError> {
+pub(crate) fn check(status: ov_status_e) -> Result<(), OpenVinoError> {
     let message = (status != ov_status_e::OK).then(openvino::get_last_error_message).flatten();
     Ok(InferenceError::convert(status, message)?)
 }

@@ -1,7 +1,6 @@
 //! Every dtype, and what an engine that lacks one does instead.
 
 use tensorfeed::dispatch::{Request, inputs};
-use tensorfeed::openvino::OpenVino;
 use tensorfeed::tensor::DType::{self, *};
 use tensorfeed::tensor::{Scalar, Tensor};
 use tensorfeed_examples::engines::EngineKind;
@@ -14,9 +13,7 @@ fn seen_as(dtype: DType, kind: EngineKind) -> Option<DType> {
     match (kind, dtype) {
         (EngineKind::Rten, Bool | I64) => Some(I32),
         (EngineKind::Rten, F16 | F64) => Some(F32),
-        (EngineKind::Rten, I16 | U16 | U32 | U64 | Bf16 | Str) | (EngineKind::Openvino, Str) => {
-            None
-        }
+        (EngineKind::Rten, I16 | U16 | U32 | U64 | Bf16 | Str) => None,
         _ => Some(dtype),
     }
 }
@@ -40,11 +37,7 @@ fn every_dtype_goes_in_and_comes_out_or_is_refused_on_loading(kind: EngineKind) 
             .node("Transpose", ["x"], ["y"])
             .output("y", declared, "columns rows");
         let Some(dtype) = seen_as(declared, kind) else {
-            let expected = match kind {
-                EngineKind::Rten => "`x` is not a tensor of a dtype that rten has",
-                _ => "output `y` holds text, which cannot be read from OpenVINO",
-            };
-            assert_eq!(refusal(&model, kind), expected);
+            assert_eq!(refusal(&model, kind), "`x` is not a tensor of a dtype that rten has");
             continue;
         };
         let mut request = request(&model, kind);
@@ -101,36 +94,6 @@ fn a_bool_output_holds_no_byte_but_zero_and_one(kind: EngineKind) {
 
     let output = first(&mut request, &inputs![&[false]]);
     assert_eq!(output.cast(U8).unwrap(), (&[0u8, 0, 1, 1, 1, 1]).into());
-}
-
-#[test]
-fn ort_refuses_text_with_a_nul() {
-    let mut request = request(&unary("Identity", Str, "n"), EngineKind::Ort);
-    assert_contains(&message(request.run(&inputs![&["a\0b"]])), "input `x`");
-}
-
-/// No ONNX operator that OpenVINO has reads text, so this model is in its own format.
-#[test]
-fn openvino_takes_text() {
-    let model = include_bytes!("text_bytes.xml");
-    let engine = with_file("model.xml", model, |path| OpenVino::load(path).unwrap());
-    let mut request = Request::new(engine);
-    // Its output has no name, and its input has bounds.
-    assert_eq!(request.inputs().to_string(), "texts: str [..=8]\n");
-    assert_eq!(request.outputs().to_string(), "0: u8 [_]\n");
-    for mode in MODES {
-        request.set_mode(mode);
-        for texts in
-            [&["naïve 東京", "", "longer than any string's own buffer"][..], &["a"], &["", ""]]
-        {
-            let bytes = first(&mut request, &inputs![texts]);
-            assert_eq!(bytes, texts.concat().into_bytes().into());
-        }
-        assert_contains(&message(request.run(&inputs![&["a\0b"]])), "input `texts`");
-        // OpenVINO would give the last call's bytes.
-        let none: &[&str] = &[];
-        assert_contains(&message(request.run(&inputs![none])), "input `texts`: it holds no text");
-    }
 }
 
 on_every_engine!(

@@ -34,3 +34,4 @@ mod misuse;
 mod models;
 mod natives;
 mod signatures;
+mod text;
