@@ -27,25 +27,33 @@ pub(crate) fn in_length_order(
     limit: Limit,
     random: Option<&mut Random>,
 ) -> Result<Layout, PlanError> {
-    let shuffled = random.is_some();
-    let order = match random {
-        None => sorted(widths, None)?,
-        Some(random) => {
-            let jittered = widths.iter().map(|&width| width - random.below(width / JITTER + 1));
-            sorted(&memory::collect(jittered)?, Some(random))?
-        }
-    };
-    cut(order, widths, limit, |line| match limit.cells {
+    let Some(random) = random else { return in_exact_order(widths, limit) };
+    let jittered = widths.iter().map(|&width| width - random.below(width / JITTER + 1));
+    let jittered = memory::collect(jittered)?;
+    let (runs, pending) = find_runs(&jittered)?;
+    cut(pending.order(&runs, Some(random), Vec::new())?, widths, limit, |line| match limit.cells {
         // Without a budget, the size of a batch is fixed.
         None => split::greedy(line, limit),
-        Some(_) if shuffled => split::least_padding(&ceilings(line)?, limit),
-        Some(_) => split::least_padding(line, limit),
+        Some(_) => split::least_padding(&ceilings(line)?, limit),
     })
 }
 
-fn sorted(keys: &[usize], random: Option<&mut Random>) -> Result<Vec<usize>, PlanError> {
-    let (runs, pending) = find_runs(keys)?;
-    memory::collect(pending.order(&runs, random)?.into_iter().map(|sample| sample as usize))
+/// With no jitter the runs tell every width, and a batch's first sample is its widest.
+fn in_exact_order(widths: &[usize], limit: Limit) -> Result<Layout, PlanError> {
+    let (runs, pending) = find_runs(widths)?;
+    let mut line = Vec::new();
+    if limit.cells.is_some() || limit.overhead.is_some() {
+        memory::reserve(&mut line, widths.len())?;
+        runs.iter().for_each(|run| line.resize(run.places.end, run.length));
+    }
+    let offsets = match limit.cells {
+        None => split::evenly(widths.len(), limit.rows),
+        Some(_) => split::least_padding(&line, limit),
+    };
+    let offsets = split::refine(&line, offsets?, limit)?;
+    let order = pending.order(&runs, None, line)?;
+    let widths = memory::collect(offsets.array_windows().map(|&[start, _]| widths[order[start]]))?;
+    Ok(Layout { order, offsets, widths })
 }
 
 /// The widest from each place on. Unlike jittered widths these never increase, and a split that
@@ -65,10 +73,7 @@ fn cut(
     split: impl FnOnce(&[usize]) -> Result<Vec<usize>, PlanError>,
 ) -> Result<Layout, PlanError> {
     let line = memory::collect(order.iter().map(|&sample| widths[sample]))?;
-    let mut offsets = split(&line)?;
-    if let Some(overhead) = limit.overhead {
-        offsets = split::refine(&line, &offsets, overhead)?;
-    }
+    let offsets = split::refine(&line, split(&line)?, limit)?;
     let widest = |&[start, end]: &[usize; 2]| line[start..end].iter().copied().fold(0, usize::max);
     let widths = memory::collect(offsets.array_windows().map(widest))?;
     Ok(Layout { order, offsets, widths })

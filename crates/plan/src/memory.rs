@@ -9,7 +9,9 @@ pub(crate) fn reserve<T>(vec: &mut Vec<T>, more: usize) -> Result<(), PlanError>
 }
 
 pub(crate) fn push<T>(vec: &mut Vec<T>, item: T) -> Result<(), PlanError> {
-    reserve(vec, 1)?;
+    if vec.len() == vec.capacity() {
+        reserve(vec, 1)?;
+    }
     vec.push(item);
     Ok(())
 }

@@ -117,8 +117,11 @@ impl Plan {
         if results.next().is_some() {
             return Err(PlanError::TooManyResults { expected });
         }
-        let mut restored = memory::with_capacity(expected)?;
-        restored.extend(slots.into_iter().map(|slot| slot.expect("a plan has every sample")));
+        // This reuses the slots' memory.
+        let mut restored =
+            Vec::from_iter(slots.into_iter().map(|slot| slot.expect("a plan has every sample")));
+        // A page is not worth a call of the allocator.
+        restored.shrink_to(4096 / size_of::<T>().max(1));
         Ok(restored)
     }
 }

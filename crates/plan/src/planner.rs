@@ -221,7 +221,7 @@ impl Planner {
                 if runs.first().is_some_and(|longest| longest.length > width) {
                     admit_all()?;
                 }
-                best_fit(&runs, width, || pending.order(&runs, random.as_mut()))
+                best_fit(&runs, width, || pending.order(&runs, random.as_mut(), Vec::new()))
             }
         }?;
         match &mut random {

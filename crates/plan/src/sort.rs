@@ -3,6 +3,7 @@
 //! It goes in two stages, since packing needs only the first and can run beside the second.
 
 use std::cmp::Reverse;
+use std::iter;
 use std::ops::Range;
 
 use crate::random::Random;
@@ -19,12 +20,29 @@ pub(crate) struct Run {
     pub(crate) places: Range<usize>,
 }
 
+/// A sample's index. The sort waits on memory, so an order that is only a step is kept narrow.
+pub(crate) trait Index: Copy {
+    fn of(sample: usize) -> Self;
+}
+
+impl Index for u32 {
+    fn of(sample: usize) -> Self {
+        sample as u32
+    }
+}
+
+impl Index for usize {
+    fn of(sample: usize) -> Self {
+        sample
+    }
+}
+
 /// A sort whose runs are known, but not yet its order.
 pub(crate) enum Pending<'a> {
     /// `next_place` is indexed by length.
     Counted { lengths: &'a [usize], next_place: Vec<u32> },
-    /// Sorted pairs of sample and length.
-    Compared(Vec<(usize, usize)>),
+    /// The sorted samples.
+    Compared(Vec<usize>),
 }
 
 pub(crate) fn find_runs(lengths: &[usize]) -> Result<(Vec<Run>, Pending<'_>), PlanError> {
@@ -34,7 +52,19 @@ pub(crate) fn find_runs(lengths: &[usize]) -> Result<(Vec<Run>, Pending<'_>), Pl
     // At most twice the longest length. Unlike a maximum, an OR is vectorised on every processor.
     let bound = lengths.iter().fold(0, |bits, length| bits | length);
     // Counting needs a table of all lengths up to the bound, which must not dwarf the input.
-    if bound / 4 < lengths.len() { count(lengths, bound) } else { compare(lengths) }
+    if bound / 4 < lengths.len() {
+        count(lengths, bound)
+    } else if u32::try_from(bound).is_ok() {
+        // One word sorts twice as fast as a pair.
+        let key = |length: usize, sample: usize| (!length as u64) << 32 | sample as u64;
+        compare(lengths, key, |key| ((!key >> 32) as usize, key as u32 as usize))
+    } else {
+        compare(
+            lengths,
+            |length, sample| (Reverse(length), sample),
+            |(Reverse(length), sample)| (length, sample),
+        )
+    }
 }
 
 fn count(lengths: &[usize], bound: usize) -> Result<(Vec<Run>, Pending<'_>), PlanError> {
@@ -51,16 +81,20 @@ fn count(lengths: &[usize], bound: usize) -> Result<(Vec<Run>, Pending<'_>), Pla
     Ok((runs, Pending::Counted { lengths, next_place: table }))
 }
 
-fn compare(lengths: &[usize]) -> Result<(Vec<Run>, Pending<'_>), PlanError> {
-    let mut pairs = memory::collect(lengths.iter().copied().enumerate())?;
-    pairs.sort_unstable_by_key(|&(_, length)| Reverse(length));
-    let mut runs = Vec::new();
-    for ties in pairs.chunk_by_mut(|a, b| a.1 == b.1) {
-        // The order in which an unstable sort leaves ties may change with the compiler.
-        ties.sort_unstable();
-        add_run(&mut runs, ties[0].1, ties.len())?;
+/// Sorts by `key` of a length and its sample. No two are equal, so any sort gives one order.
+fn compare<K: Ord + Copy>(
+    lengths: &[usize],
+    key: impl Fn(usize, usize) -> K,
+    split: impl Fn(K) -> (usize, usize),
+) -> Result<(Vec<Run>, Pending<'_>), PlanError> {
+    let mut keys =
+        memory::collect(lengths.iter().enumerate().map(|(sample, &length)| key(length, sample)))?;
+    keys.sort_unstable();
+    let mut runs = memory::with_capacity(lengths.len().min(64))?;
+    for ties in keys.chunk_by(|&a, &b| split(a).0 == split(b).0) {
+        add_run(&mut runs, split(ties[0]).0, ties.len())?;
     }
-    Ok((runs, Pending::Compared(pairs)))
+    Ok((runs, Pending::Compared(memory::collect(keys.into_iter().map(|key| split(key).1))?)))
 }
 
 /// Appends a run of `count` samples, and returns its first place.
@@ -71,17 +105,25 @@ fn add_run(runs: &mut Vec<Run>, length: usize, count: usize) -> Result<usize, Pl
 }
 
 impl Pending<'_> {
-    /// The sample indices, kept narrow because the sort waits on memory. Ties are shuffled, or else
-    /// keep their order.
-    pub(crate) fn order(
+    /// The sample indices, in the memory of `order`. Ties are shuffled, or else keep their order.
+    pub(crate) fn order<I: Index>(
         self,
         runs: &[Run],
         random: Option<&mut Random>,
-    ) -> Result<Vec<u32>, PlanError> {
-        let mut order = match self {
-            Self::Counted { lengths, mut next_place } => scatter(lengths, &mut next_place),
-            Self::Compared(pairs) => memory::collect(pairs.iter().map(|pair| pair.0 as u32)),
-        }?;
+        mut order: Vec<I>,
+    ) -> Result<Vec<I>, PlanError> {
+        let samples = runs.last().map_or(0, |run| run.places.end);
+        let missing = samples.saturating_sub(order.len());
+        memory::reserve(&mut order, missing)?;
+        order.resize(samples, I::of(0));
+        match self {
+            Self::Counted { lengths, mut next_place } => {
+                scatter(lengths, &mut next_place, &mut order)
+            }
+            Self::Compared(samples) => {
+                iter::zip(&mut order, samples).for_each(|(place, sample)| *place = I::of(sample))
+            }
+        }
         if let Some(random) = random {
             runs.iter().for_each(|run| random.shuffle(&mut order[run.places.clone()]));
         }
@@ -89,8 +131,7 @@ impl Pending<'_> {
     }
 }
 
-fn scatter(lengths: &[usize], next_place: &mut [u32]) -> Result<Vec<u32>, PlanError> {
-    let mut order = memory::filled(0, lengths.len())?;
+fn scatter<I: Index>(lengths: &[usize], next_place: &mut [u32], order: &mut [I]) {
     let mut claim = |length: usize| {
         next_place[length] += 1;
         next_place[length] - 1
@@ -102,11 +143,10 @@ fn scatter(lengths: &[usize], next_place: &mut [u32]) -> Result<Vec<u32>, PlanEr
             places[member] = claim(group[member]);
         }
         for member in 0..GROUP {
-            order[places[member] as usize] = (index * GROUP + member) as u32;
+            order[places[member] as usize] = I::of(index * GROUP + member);
         }
     }
     for (sample, &length) in (groups.len() * GROUP..).zip(rest) {
-        order[claim(length) as usize] = sample as u32;
+        order[claim(length) as usize] = I::of(sample);
     }
-    Ok(order)
 }
