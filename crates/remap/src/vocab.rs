@@ -22,6 +22,8 @@ pub struct Vocab {
     text: String,
     /// Sorted by id, and else in the order given.
     entries: Vec<Entry>,
+    /// Some entry's id is not its position.
+    is_irregular: bool,
 }
 
 #[derive(Clone)]
@@ -87,13 +89,11 @@ impl Vocab {
     /// The token that has an id. Of several, it is the last that was given.
     #[inline]
     pub fn token(&self, id: i64) -> Option<&str> {
-        let id_at = |at: usize| self.entries.get(at).map(|entry| entry.id);
-        let at = match usize::try_from(id) {
-            // Ids usually count from 0.
-            Ok(at) if id_at(at) == Some(id) && id_at(at + 1) != Some(id) => at,
-            _ => self.entries.partition_point(|entry| entry.id <= id).checked_sub(1)?,
+        let at = match self.is_irregular {
+            true => self.search(id)?,
+            false => usize::try_from(id).ok()?,
         };
-        (id_at(at) == Some(id)).then(|| self.token_of(&self.entries[at]))
+        self.entries.get(at).filter(|entry| entry.id == id).map(|entry| self.token_of(entry))
     }
 
     /// The token of each id.
@@ -101,18 +101,29 @@ impl Vocab {
     /// # Errors
     /// If no token has one of the ids.
     pub fn tokens<T: Id>(&self, ids: &[T]) -> Result<Vec<&str>, VocabError> {
-        let mut tokens = Vec::new();
-        reserve(&mut tokens, ids.len())?;
-        for (index, &id) in ids.iter().enumerate() {
-            let token = id.cast().and_then(|id| self.token(id));
-            tokens.push(token.ok_or_else(|| VocabError::UnknownId { id: id.into(), index })?);
+        if self.is_irregular || ids.len() / 2 < self.entries.len() {
+            return each_token(ids, |id| self.token(id));
         }
-        Ok(tokens)
+        // Cutting a token out of the text reads that text, which many ids should not do at random.
+        let mut by_id = Vec::new();
+        reserve(&mut by_id, self.entries.len())?;
+        by_id.extend(self.iter().map(|(token, _)| token));
+        each_token(ids, |id| by_id.get(usize::try_from(id).ok()?).copied())
     }
 
     /// Every token with its id, by id.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&str, i64)> + ExactSizeIterator {
         self.entries.iter().map(|entry| (self.token_of(entry), entry.id))
+    }
+
+    /// The last entry whose id is at most `id`.
+    fn search(&self, id: i64) -> Option<usize> {
+        let id_at = |at: usize| self.entries.get(at).map(|entry| entry.id);
+        match usize::try_from(id) {
+            // Ids usually count from 0, up to a few special ones.
+            Ok(at) if id_at(at) == Some(id) && id_at(at + 1) != Some(id) => Some(at),
+            _ => self.entries.partition_point(|entry| entry.id <= id).checked_sub(1),
+        }
     }
 
     #[inline]
@@ -126,12 +137,29 @@ impl Vocab {
         self.text.try_reserve(token.len()).map_err(|_| RemapError::Allocation { entries })?;
         reserve(&mut self.entries, expected.saturating_sub(entries) + 1)?;
         if self.table.define(KeyRef::Text(token), id, expected)? {
+            self.is_irregular |= usize::try_from(id) != Ok(self.entries.len());
             let start = self.text.len();
             self.text.push_str(token);
             self.entries.push(Entry { id, token: start..self.text.len() });
         }
         Ok(())
     }
+}
+
+fn each_token<'v, T: Id>(
+    ids: &[T],
+    token: impl Fn(i64) -> Option<&'v str>,
+) -> Result<Vec<&'v str>, VocabError> {
+    let (mut tokens, mut unknown) = (Vec::new(), None);
+    reserve(&mut tokens, ids.len())?;
+    // With no early exit, no token checks for room.
+    tokens.extend(ids.iter().enumerate().map(|(index, id)| {
+        id.cast().and_then(&token).unwrap_or_else(|| {
+            unknown.get_or_insert(index);
+            ""
+        })
+    }));
+    unknown.map_or(Ok(tokens), |index| Err(VocabError::UnknownId { id: ids[index].into(), index }))
 }
 
 /// A vocabulary whose entries are not yet sorted.
@@ -157,6 +185,7 @@ impl Draft {
                 Some(placed) => *entries = placed,
                 None => entries.sort_by_key(|entry| entry.id),
             }
+            self.vocab.is_irregular = !entries.iter().zip(0..).all(|(entry, at)| entry.id == at);
         }
         self.vocab
     }

@@ -20,6 +20,22 @@ fn reverse_lookup_with_gaps_and_shared_ids() {
 }
 
 #[test]
+fn few_ids_and_many_find_the_same_tokens() {
+    let in_order = Vocab::from_tokens(["a", "é", ""]).unwrap();
+    let shuffled = Vocab::from_pairs([("", 2), ("a", 0), ("é", 1)]).unwrap();
+    let shared = Vocab::from_pairs([("A", 0), ("a", 0), ("é", 1), ("", 2)]).unwrap();
+    for vocab in [in_order, shuffled, shared] {
+        for times in [1, 50] {
+            let mut ids = [2, 0, 1].repeat(times);
+            assert_eq!(vocab.tokens(&ids).unwrap(), ["", "a", "é"].repeat(times));
+            ids.extend([3, -1]);
+            let message = format!("no token has id 3, found at index {}", 3 * times);
+            assert_refused(vocab.tokens(&ids), &message);
+        }
+    }
+}
+
+#[test]
 fn a_new_token_gets_the_next_id() {
     let mut vocab = Vocab::from_pairs([("b", 7), ("a", 2)]).unwrap();
     assert_eq!(["a", "c", "c", "d"].map(|token| vocab.add(token).unwrap()), [2, 8, 8, 9]);
