@@ -6,6 +6,7 @@ use tensorfeed_validate::{Failure, Signature, Sizes, ValidationError};
 
 use crate::check::check;
 use crate::slot::{Place, Slot};
+use crate::usual::UsualCall;
 use crate::{Binding, Bound, DispatchError, Engine, Inputs, Key, Report};
 
 /// When an input is copied.
@@ -24,8 +25,8 @@ pub enum Mode {
 /// Checks and converts inputs for a signature, with no engine. It reuses its buffers.
 #[derive(Clone, Debug)]
 pub struct Binder {
-    /// A request may tighten it, which keeps its ports.
-    pub(crate) signature: Signature,
+    signature: Signature,
+    usual: Option<UsualCall>,
     pub(crate) mode: Mode,
     slots: Vec<Slot>,
     pub(crate) last_call_succeeded: bool,
@@ -35,7 +36,17 @@ impl Binder {
     /// A binder in [`Mode::Share`].
     pub fn new(signature: Signature) -> Self {
         let slots = signature.ports().iter().map(|_| Slot::new()).collect();
-        Binder { signature, mode: Mode::Share, slots, last_call_succeeded: false }
+        let usual = UsualCall::of(&signature);
+        Binder { signature, usual, mode: Mode::Share, slots, last_call_succeeded: false }
+    }
+
+    /// Replaces the signature with a tighter one of the same ports.
+    pub(crate) fn tighten<E>(
+        self,
+        tighten: impl FnOnce(Signature) -> Result<Signature, E>,
+    ) -> Result<Self, E> {
+        let signature = tighten(self.signature)?;
+        Ok(Binder { usual: UsualCall::of(&signature), signature, ..self })
     }
 
     /// Sets when an input is copied.
@@ -69,12 +80,38 @@ impl Binder {
         self.bind_for(inputs, None)
     }
 
+    #[inline]
     pub(crate) fn bind_for<'a>(
         &'a mut self,
         given: &'a Inputs<'a>,
-        mut engine: Option<&mut (dyn Engine + '_)>,
+        engine: Option<&mut (dyn Engine + '_)>,
     ) -> Result<Bound<'a>, DispatchError> {
         self.last_call_succeeded = false;
+        if !self.lend_all(given) {
+            self.check_and_convert(given, engine)?;
+        }
+        self.last_call_succeeded = true;
+        Ok(Bound { ports: self.signature.ports(), slots: &self.slots, given })
+    }
+
+    /// Binds the usual call, and tells whether this is one.
+    fn lend_all(&mut self, given: &Inputs<'_>) -> bool {
+        let usual = self.usual.as_mut().filter(|_| self.mode != Mode::Copy);
+        if !usual.is_some_and(|usual| usual.admits(self.signature.ports(), given)) {
+            return false;
+        }
+        for (position, slot) in self.slots.iter_mut().enumerate() {
+            (slot.entry, slot.binding, slot.place) =
+                (Some(position), Binding::Borrowed, Place::Caller);
+        }
+        true
+    }
+
+    fn check_and_convert(
+        &mut self,
+        given: &Inputs<'_>,
+        mut engine: Option<&mut (dyn Engine + '_)>,
+    ) -> Result<(), DispatchError> {
         let mut failures = Vec::new();
         self.assign(given, &mut failures)?;
 
@@ -98,8 +135,7 @@ impl Binder {
                 }
             }
         }
-        self.last_call_succeeded = true;
-        Ok(Bound { ports, slots: &self.slots, given })
+        Ok(())
     }
 
     /// Tells each slot which entry is for it.

@@ -79,9 +79,9 @@ impl<'a> Inputs<'a> {
     }
 
     /// One value, for a model that needs one.
-    #[inline]
+    #[inline(always)]
     pub fn single(value: impl IntoValue<'a>) -> Self {
-        Inputs::keyed([(Key::Only, value)])
+        Inputs::from_entries([Entry::new(Key::Only, value)])
     }
 
     /// Values in the signature's order.
@@ -177,8 +177,13 @@ impl<'a> Inputs<'a> {
 /// ```
 #[macro_export]
 macro_rules! inputs {
-    ($($key:expr => $value:expr),+ $(,)?) => {
-        $crate::Inputs::from_entries([$($crate::Entry::new($key, $value)),+])
+    ($($key:expr => $value:expr),+ $(,)?) => { $crate::inputs!(@evaluate [] $($key => $value,)+) };
+    // With the caller's code out of the way first, the entries are built in their places.
+    (@evaluate [$($pair:ident)*] $key:expr => $value:expr, $($rest:tt)*) => {
+        match ($key, $value) { pair => $crate::inputs!(@evaluate [$($pair)* pair] $($rest)*) }
+    };
+    (@evaluate [$($pair:ident)*]) => {
+        $crate::Inputs::from_entries([$($crate::Entry::new($pair.0, $pair.1)),*])
     };
     ($($value:expr),* $(,)?) => { $crate::Inputs::none()$(.then($value))* };
 }

@@ -11,6 +11,7 @@ mod outputs;
 mod report;
 mod request;
 mod slot;
+mod usual;
 
 pub use binder::{Binder, Mode};
 pub use bound::{Bound, Input};

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use tensorfeed_core_tensor::kernel::same_name;
 use tensorfeed_core_tensor::ndarray::ArrayViewD;
 use tensorfeed_core_tensor::{AsSample, Element, Sample, Tensor};
 use tensorfeed_validate::ValidationError;
@@ -65,7 +66,7 @@ impl<'e> Outputs<'e> {
     }
 
     fn position(&self, name: &str) -> Result<usize, DispatchError> {
-        self.iter().position(|(known, _)| known == name).ok_or_else(|| {
+        self.iter().position(|(known, _)| same_name(known, name)).ok_or_else(|| {
             let known = self.iter().map(|(known, _)| known.to_owned()).collect();
             DispatchError::output(name, ValidationError::Unknown { known })
         })

@@ -1,7 +1,5 @@
 //! An engine behind its checks.
 
-use std::mem;
-
 use smallvec::SmallVec;
 use tensorfeed_core_tensor::Scalar;
 use tensorfeed_validate::{Pattern, Signature, ValidationError};
@@ -42,13 +40,15 @@ impl<E: Engine> Request<E> {
     /// If there is no such input or output, the text is no pattern, or no shape would be left.
     pub fn shape(mut self, name: &str, pattern: &str) -> Result<Self, DispatchError> {
         let pattern = pattern.parse::<Pattern>().map_err(not_tightened)?;
-        let (mut near, mut far) = (&mut self.binder.signature, &mut self.outputs);
-        if near.get(name).is_none() && far.get(name).is_some() {
-            mem::swap(&mut near, &mut far);
-        }
+        let is_output = self.inputs().get(name).is_none() && self.outputs.get(name).is_some();
+        let near = if is_output { &self.outputs } else { self.inputs() };
         let renames = near.get(name).map(|port| port.spec().shape().renames(&pattern));
-        *near = mem::take(near).shape(name, &pattern).map_err(not_tightened)?;
-        *far = mem::take(far).rename_axes(&renames.unwrap_or_default());
+        let tighten = |signature: Signature, is_near: bool| match is_near {
+            true => signature.shape(name, &pattern).map_err(not_tightened),
+            false => Ok(signature.rename_axes(renames.as_deref().unwrap_or_default())),
+        };
+        self.binder = self.binder.tighten(|inputs| tighten(inputs, !is_output))?;
+        self.outputs = tighten(self.outputs, is_output)?;
         Ok(self)
     }
 
@@ -62,8 +62,8 @@ impl<E: Engine> Request<E> {
         min: impl Into<Scalar>,
         max: impl Into<Scalar>,
     ) -> Result<Self, DispatchError> {
-        self.binder.signature =
-            self.binder.signature.within(name, min, max).map_err(not_tightened)?;
+        self.binder =
+            self.binder.tighten(|inputs| inputs.within(name, min, max)).map_err(not_tightened)?;
         Ok(self)
     }
 
@@ -72,7 +72,7 @@ impl<E: Engine> Request<E> {
     /// # Errors
     /// If there is no such input, or it holds text.
     pub fn finite(mut self, name: &str) -> Result<Self, DispatchError> {
-        self.binder.signature = self.binder.signature.finite(name).map_err(not_tightened)?;
+        self.binder = self.binder.tighten(|inputs| inputs.finite(name)).map_err(not_tightened)?;
         Ok(self)
     }
 

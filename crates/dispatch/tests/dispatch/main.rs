@@ -1,6 +1,7 @@
 //! The binder through its public API. Requests are tested on real engines, in the examples crate.
 
 mod binding;
+mod orders;
 mod refusals;
 mod reports;
 
