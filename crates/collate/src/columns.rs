@@ -1,7 +1,9 @@
 //! Samples, turned into one column of values for each key.
 
+use std::{iter, mem};
+
 use tensorfeed_core_tensor::kernel::same_name;
-use tensorfeed_core_tensor::{AsSample, Sample, Tensor, Value};
+use tensorfeed_core_tensor::{AsSample, Sample, Tensor, TensorError, Value};
 
 use crate::{CollateCause, CollateError};
 
@@ -33,13 +35,12 @@ impl<'a> Values<'a> {
     }
 
     #[inline(always)]
-    fn push(&mut self, value: Value<'a>) {
-        match value {
-            Value::Tensor(tensor) => match self {
-                Values::Tensors(tensors) => tensors.push(tensor),
-                Values::Mixed(values) => values.push(Value::Tensor(tensor)),
-            },
-            other => self.mix_in(other),
+    fn take(&mut self, value: &mut Value<'a>) {
+        match (value, &mut *self) {
+            (Value::Tensor(tensor), Values::Tensors(tensors)) => {
+                tensors.extend(iter::once_with(|| mem::take(tensor)))
+            }
+            (value, _) => self.mix_in(mem::replace(value, Value::Tensor(Tensor::default()))),
         }
     }
 
@@ -85,30 +86,51 @@ pub(crate) struct Columns<'a> {
 impl<'a> Columns<'a> {
     #[inline]
     pub(crate) fn gather(
-        samples: impl Iterator<Item = &'a (impl AsSample + ?Sized + 'a)>,
+        mut samples: impl Iterator<Item = &'a (impl AsSample + ?Sized + 'a)>,
     ) -> Result<Self, CollateError> {
         // An iterator's hint is not to be trusted with much memory.
         const MAX_ROOM: usize = 1 << 16;
+        const GROUP: usize = 8;
         let room = samples.size_hint().0.min(MAX_ROOM);
         let mut columns = Columns { columns: Vec::new(), samples: 0, room };
-        let mut fields = Sample::new();
-        for sample in samples {
-            sample.add_fields(&mut fields);
-            columns.add(&mut fields)?;
+        // Reading a value just after it is written stalls the processor, so several samples wait.
+        let (mut fields, mut ends) = (Sample::with_capacity(8), [0; GROUP]);
+        loop {
+            let mut count = 0;
+            for (end, sample) in ends.iter_mut().zip(&mut samples) {
+                sample.add_fields(&mut fields);
+                (*end, count) = (fields.len(), count + 1);
+            }
+            columns.add_all(&mut fields, &ends[..count])?;
+            if count < GROUP {
+                return Ok(columns);
+            }
         }
-        Ok(columns)
     }
 
-    /// Moves a sample's values to their columns.
+    /// Moves the values of samples whose fields end at `ends` to their columns.
+    fn add_all(&mut self, fields: &mut Sample<'a>, ends: &[usize]) -> Result<(), CollateError> {
+        let (fields, mut start) = (fields.fields_mut(), 0);
+        for &end in ends {
+            self.add(&mut fields[start..end])?;
+            start = end;
+        }
+        fields.clear();
+        Ok(())
+    }
+
     #[inline(always)]
-    fn add(&mut self, fields: &mut Sample<'a>) -> Result<(), CollateError> {
+    fn add(
+        &mut self,
+        fields: &mut [(&'a str, Result<Value<'a>, Box<TensorError>>)],
+    ) -> Result<(), CollateError> {
         let (sample, count) = (self.samples, fields.len());
         let fail = |key, cause: CollateError| cause.at_sample(sample).in_field(key);
-        for (place, (key, value)) in fields.drain().enumerate() {
+        for (place, &mut (key, ref mut value)) in fields.iter_mut().enumerate() {
             let values = self.column(place, key).map_err(|cause| fail(key, cause))?;
             match value {
-                Ok(value) => values.push(value),
-                Err(cause) => return Err(fail(key, (*cause).into())),
+                Ok(value) => values.take(value),
+                Err(cause) => return Err(fail(key, (**cause).clone().into())),
             }
         }
         if count < self.columns.len()

@@ -1,5 +1,7 @@
 //! What masks, positions and segment ids share: they are made of runs, line by line.
 
+use std::ops::Range;
+
 use tensorfeed_core_tensor::kernel::{Work, Writer, vectorized};
 use tensorfeed_core_tensor::ndarray::ArrayD;
 use tensorfeed_core_tensor::{DType, Number, Scalar, Tensor, TensorError, element_count};
@@ -31,24 +33,37 @@ pub(crate) fn new_array<T: Number>(
 }
 
 /// Writes a tensor whose lines, along the last axis, `write_line` appends by their number.
-///
-/// Vector instructions are chosen once for many lines, as a line is often short.
 #[inline]
 pub(crate) fn write_lines<T: Number>(
     out: &mut Tensor<'static>,
     shape: &[usize],
     write_line: impl Fn(usize, &mut Writer<'_, T>) + Sync,
 ) -> Result<(), TensorError> {
+    write_spans(
+        out,
+        shape,
+        #[inline(always)]
+        |numbers, writer| {
+            for number in numbers {
+                write_line(number, writer);
+            }
+        },
+    )
+}
+
+/// The same for a range of lines at a time, for all of which vector instructions are chosen once.
+#[inline]
+pub(crate) fn write_spans<T: Number>(
+    out: &mut Tensor<'static>,
+    shape: &[usize],
+    write_span: impl Fn(Range<usize>, &mut Writer<'_, T>) + Sync,
+) -> Result<(), TensorError> {
     let line = shape.last().copied().unwrap_or(1);
     let work = Work::bytes(element_count(shape)?.saturating_mul(size_of::<T>())).unit(line);
     out.write(shape, work, |range, writer| {
         vectorized(
             #[inline(always)]
-            || {
-                for number in range.start / line..range.end / line {
-                    write_line(number, writer);
-                }
-            },
+            || write_span(range.start / line..range.end / line, writer),
         );
         Ok(())
     })

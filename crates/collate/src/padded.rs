@@ -144,7 +144,7 @@ impl Padded {
     }
 
     fn pad_sequences(&mut self, rows: &Sequences<'_>, rule: &Rule, dtype: Option<DType>) -> bool {
-        let Settings { side, cut, cast, value, .. } = &rule.0;
+        let Settings { side, cut, cast, value, mode: pad_mode, .. } = &rule.0;
         let (side, width) = (side.unwrap_or_default(), rule.round(rows.longest()));
         for time in self.padding.reset(side, 0, 1) {
             time.width = width;
@@ -155,7 +155,7 @@ impl Padded {
         }
         let (dtype, mode) = (dtype.unwrap_or(rows.dtype()), cast.unwrap_or_default());
         let format = RowFormat { dtype, mode, width, pad_value: value.as_ref() };
-        rows.pad_into(format, (side, *cut), &mut self.data)
+        rows.pad_in_mode_into(format, (side, *cut, pad_mode.unwrap_or_default()), &mut self.data)
     }
 
     fn pad_tensors(

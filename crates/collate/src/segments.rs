@@ -7,7 +7,9 @@ use tensorfeed_core_tensor::{
     AsTensor, DType, Dims, Number, Scalar, Tensor, TensorError, bf16, f16,
 };
 
-use crate::lines::{check_counting, new_array, write_each, write_lines, write_numbers};
+use crate::lines::{
+    check_counting, new_array, write_each, write_lines, write_numbers, write_spans,
+};
 use crate::views::{check_size, is_plain, split, steps};
 use crate::{CollateCause, CollateError};
 
@@ -272,22 +274,29 @@ impl Segments {
     ) -> Result<(), TensorError> {
         let (mut shape, width) = (self.shape(), self.width());
         shape.push(width);
-        write_lines(
+        write_spans(
             out,
             &shape,
             #[inline(always)]
-            |line, writer| {
-                let (offsets, cell) = (self.row_offsets(line / width), line % width);
-                let next = offsets.partition_point(|&offset| offset - offsets[0] <= cell);
-                let start = offsets[next - 1] - offsets[0];
-                let end = match (offsets.get(next), attention) {
-                    (None, _) => start,
-                    (Some(end), Attention::Full) => end - offsets[0],
-                    (Some(_), Attention::Causal) => cell + 1,
-                };
-                writer.generate(start, move |_| hidden);
-                writer.generate(end - start, move |_| seen);
-                writer.generate(width - end, move |_| hidden);
+            |lines, writer| {
+                let mut line = lines.start;
+                // The lines of one sequence at a time, or those of a row's padding.
+                while line < lines.end {
+                    let (offsets, first) = (self.row_offsets(line / width), line % width);
+                    let next = offsets.partition_point(|&offset| offset - offsets[0] <= first);
+                    let start = offsets[next - 1] - offsets[0];
+                    let end = offsets.get(next).map(|end| end - offsets[0]);
+                    let count = (end.unwrap_or(width) - first).min(lines.end - line);
+                    for cell in first..first + count {
+                        let end = end.map_or(start, |end| {
+                            if attention == Attention::Full { end } else { cell + 1 }
+                        });
+                        writer.fill(&hidden, start);
+                        writer.fill(&seen, end - start);
+                        writer.fill(&hidden, width - end);
+                    }
+                    line += count;
+                }
             },
         )
     }

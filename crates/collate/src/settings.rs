@@ -74,7 +74,14 @@ macro_rules! first_set {
 }
 
 impl Settings {
+    #[inline]
     pub(crate) fn check(&self) -> Result<(), CollateError> {
+        // The usual rule has only settings that can be neither wrong nor in conflict.
+        let sizes = first_set!(self: multiple, widths, max_width, shape);
+        let others = first_set!(self: value, axes, like, order, scale);
+        if self.kind == Kind::Pad && sizes.or(others).is_none() {
+            return Ok(());
+        }
         self.check_conflicts()?;
         self.check_values()
     }
@@ -84,10 +91,10 @@ impl Settings {
         first_set!(self: width, multiple, widths, axes, like)
     }
 
-    /// Whether it does no more than cut, cast and pad one axis with a constant.
+    /// Whether it does no more than cut, cast and pad one axis.
     #[inline]
     pub(crate) fn only_pads_first_axis(&self) -> bool {
-        let more = first_set!(self: mode, shape, axes, like, order, time_major, scale);
+        let more = first_set!(self: shape, axes, like, order, time_major, scale);
         self.kind == Kind::Pad && more.is_none()
     }
 

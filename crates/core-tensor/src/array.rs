@@ -8,6 +8,17 @@ use crate::{Element, Tensor, TensorError};
 
 pub(crate) const FILLS_SHAPE: &str = "a tensor's elements fill its shape";
 
+/// Calls one of ndarray's constructors, which for a fixed rank take a fraction of the time.
+macro_rules! with_shape {
+    ($kind:ident::$construct:ident($shape:expr, $values:expr)) => {
+        match $shape[..] {
+            [len] => $kind::$construct(len, $values).expect(FILLS_SHAPE).into_dyn(),
+            [rows, len] => $kind::$construct([rows, len], $values).expect(FILLS_SHAPE).into_dyn(),
+            ref shape => $kind::$construct(shape, $values).expect(FILLS_SHAPE),
+        }
+    };
+}
+
 impl<'a> Tensor<'a> {
     /// The elements as an ndarray view.
     ///
@@ -40,9 +51,7 @@ impl<'a> Tensor<'a> {
     /// If the tensor holds another type, or a copy cannot be allocated.
     pub fn into_array<T: Element>(self) -> Result<ArrayD<T>, TensorError> {
         match self.into_store()? {
-            (shape, Store::Vec(values)) => {
-                Ok(ArrayD::from_shape_vec(&shape[..], values).expect(FILLS_SHAPE))
-            }
+            (shape, Store::Vec(values)) => Ok(with_shape!(Array::from_shape_vec(shape, values))),
             (_, Store::Array(array)) => Ok(*array),
             (shape, store) => Tensor::of(shape, store).into_owned()?.into_array(),
         }
@@ -50,7 +59,7 @@ impl<'a> Tensor<'a> {
 }
 
 pub(crate) fn shaped<'a, T>(shape: &[usize], values: &'a [T]) -> ArrayViewD<'a, T> {
-    ArrayView::from_shape(shape, values).expect(FILLS_SHAPE)
+    with_shape!(ArrayView::from_shape(shape, values))
 }
 
 impl<'a, T: Element, D: Dimension> From<ArrayView<'a, T, D>> for Tensor<'a> {
@@ -61,9 +70,11 @@ impl<'a, T: Element, D: Dimension> From<ArrayView<'a, T, D>> for Tensor<'a> {
     }
 }
 
-/// Out of line, so that wrapping a contiguous array stays a few instructions.
+/// Out of line, so that wrapping a contiguous array stays a few instructions. With this ABI it
+/// cannot unwind, so the tensors around it need not be kept in memory for their destructors.
 #[inline(never)]
-fn boxed<T, D: Dimension>(view: ArrayView<'_, T, D>) -> Box<ArrayViewD<'_, T>> {
+#[allow(improper_ctypes_definitions, reason = "only Rust calls it")]
+extern "C" fn boxed<T, D: Dimension>(view: ArrayView<'_, T, D>) -> Box<ArrayViewD<'_, T>> {
     Box::new(view.into_dyn())
 }
 

@@ -59,7 +59,10 @@ pub trait AsTensor {
     where
         Self: Sized,
     {
-        let rows = items.iter().map(Self::as_tensor).collect::<Result<Vec<_>, _>>()?;
+        let mut rows = Vec::with_capacity(items.len().min(1 << 16));
+        for item in items {
+            rows.push(item.as_tensor()?);
+        }
         stack_items(&rows, Self::KNOWN_DTYPE)
     }
 }
@@ -78,7 +81,7 @@ fn stack_items(items: &[Tensor<'_>], known: Option<DType>) -> Result<Tensor<'sta
     };
     let mut dtype = first.dtype();
     for (item, tensor) in items.iter().enumerate() {
-        if tensor.shape() != first.shape() {
+        if !tensor.shape().iter().eq(first.shape()) {
             let (expected, found) = (first.shape().to_vec(), tensor.shape().to_vec());
             return Err(TensorError::Ragged { item, expected, found });
         }

@@ -2,7 +2,7 @@
 
 use std::slice;
 
-use crate::kernel::{Placer, cast_directly, overwrite};
+use crate::kernel::{Placer, cast_small, overwrite};
 use crate::{CastMode, DType, Frame, Number, Tensor, TensorError};
 
 impl Tensor<'_> {
@@ -42,7 +42,7 @@ impl Tensor<'_> {
         mode: CastMode,
         out: &mut Tensor<'static>,
     ) -> Result<(), TensorError> {
-        if cast_directly(self, (dtype, mode), out) {
+        if cast_small(self, (dtype, mode), out) {
             return Ok(());
         }
         Frame::new(dtype, self.shape()).cast_mode(mode).place_into(self, out)

@@ -1,6 +1,7 @@
 //! The one trait for "named tensors".
 
 use std::collections::{BTreeMap, HashMap};
+use std::iter;
 
 use crate::{AsTensor, IntoValue, TensorError, Value};
 
@@ -30,6 +31,12 @@ impl<'a> Sample<'a> {
         Sample::default()
     }
 
+    /// A sample with room for this many fields.
+    #[inline]
+    pub fn with_capacity(fields: usize) -> Self {
+        Sample { fields: Vec::with_capacity(fields) }
+    }
+
     /// Adds a field.
     #[inline]
     pub fn with(mut self, key: &'a str, value: impl IntoValue<'a>) -> Self {
@@ -40,7 +47,8 @@ impl<'a> Sample<'a> {
     /// Adds a field in place.
     #[inline(always)]
     pub fn add(&mut self, key: &'a str, value: impl IntoValue<'a>) -> &mut Self {
-        self.fields.push((key, value.into_value().map_err(Box::new)));
+        // Unlike `push`, this makes room first, so that the value is built in its place.
+        self.fields.extend(iter::once_with(|| (key, value.into_value().map_err(Box::new))));
         self
     }
 
@@ -54,6 +62,13 @@ impl<'a> Sample<'a> {
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.fields.is_empty()
+    }
+
+    /// Each key with its value or its error, for a reader that cannot afford to move them.
+    #[doc(hidden)]
+    #[inline]
+    pub fn fields_mut(&mut self) -> &mut Vec<(&'a str, Result<Value<'a>, Box<TensorError>>)> {
+        &mut self.fields
     }
 
     /// Takes out each key with its value or its error, and leaves the sample empty for reuse.
@@ -109,6 +124,7 @@ impl AsSample for Sample<'_> {
     fn add_fields<'a>(&'a self, sample: &mut Sample<'a>) {
         for (key, value) in &self.fields {
             match value {
+                Ok(Value::Tensor(tensor)) => _ = sample.add(key, tensor.borrowed()),
                 Ok(value) => _ = sample.add(key, value),
                 Err(error) => sample.fields.push((key, Err(error.clone()))),
             }

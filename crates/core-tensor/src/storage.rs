@@ -62,6 +62,11 @@ macro_rules! define_data {
                 match self { $(Data::$variant(_) => DType::$variant,)* }
             }
 
+            #[inline(always)]
+            pub(crate) fn is_slice(&self) -> bool {
+                match self { $(Data::$variant(store) => matches!(store, Store::Slice(_)),)* }
+            }
+
             #[inline]
             pub(crate) fn is_borrowed(&self) -> bool {
                 match self {
@@ -86,6 +91,10 @@ macro_rules! define_data {
 
             #[inline]
             pub(crate) fn is_contiguous(&self) -> bool {
+                self.slice_start().is_some() || self.is_contiguous_array()
+            }
+
+            fn is_contiguous_array(&self) -> bool {
                 match self { $(Data::$variant(store) => store.as_slice().is_some(),)* }
             }
         }

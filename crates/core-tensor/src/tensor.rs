@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use crate::dims::{check_len, dims};
-use crate::storage::{Data, Store};
+use crate::kernel::Held;
+use crate::storage::Store;
 use crate::{DType, Dims, Element, Scalar, TensorError, unravel, with_dtype};
 
 /// An array of any dtype, rank and layout, which borrows or owns its elements.
@@ -26,7 +27,7 @@ use crate::{DType, Dims, Element, Scalar, TensorError, unravel, with_dtype};
 pub struct Tensor<'a> {
     // The kernels rely on `shape` describing `data` exactly.
     pub(crate) shape: Dims,
-    pub(crate) data: Data<'a>,
+    pub(crate) data: Held<'a>,
 }
 
 impl<'a> Tensor<'a> {
@@ -78,7 +79,7 @@ impl<'a> Tensor<'a> {
 
     #[inline]
     pub(crate) fn of<T: Element>(shape: Dims, store: Store<'a, T>) -> Self {
-        Tensor { shape, data: T::wrap(store) }
+        Tensor { shape, data: Held::new(T::wrap(store)) }
     }
 
     /// The type of the elements.
@@ -126,7 +127,7 @@ impl<'a> Tensor<'a> {
     /// A tensor that borrows this one's elements.
     #[inline]
     pub fn borrowed(&self) -> Tensor<'_> {
-        Tensor { shape: dims(&self.shape), data: self.data.borrowed() }
+        Tensor { shape: dims(&self.shape), data: Held::new(self.data.borrowed()) }
     }
 
     /// The elements of a contiguous tensor.
@@ -187,7 +188,7 @@ impl<'a> Tensor<'a> {
     #[inline]
     pub(crate) fn into_store<T: Element>(self) -> Result<(Dims, Store<'a, T>), TensorError> {
         let found = self.dtype();
-        match T::into_store(self.data) {
+        match T::into_store(self.data.into_inner()) {
             Some(store) => Ok((self.shape, store)),
             None => Err(TensorError::DType { expected: T::DTYPE, found }),
         }
@@ -198,7 +199,8 @@ impl<'a> Tensor<'a> {
 impl Default for Tensor<'_> {
     #[inline]
     fn default() -> Self {
-        Tensor::from(Vec::<f32>::new())
+        // A slice, which unlike a vector costs nothing to drop.
+        Tensor::from(&[0f32; 0])
     }
 }
 

@@ -3,12 +3,12 @@
 use std::ops::ControlFlow;
 
 use tensorfeed_collate::Batch;
-use tensorfeed_core_tensor::{AsSample, Sample};
+use tensorfeed_core_tensor::AsSample;
 use tensorfeed_dispatch::{Engine, Outputs};
 use tensorfeed_validate::Signature;
 
 use crate::extents::Extents;
-use crate::fields::Fields;
+use crate::fields::Rows;
 use crate::lane::{Lane, Replica};
 use crate::ran::Ran;
 use crate::reading::Reading;
@@ -91,9 +91,10 @@ impl<'j> Job<'j> {
 
     fn group(&mut self, samples: usize) -> ControlFlow<(), Groups> {
         let sources = &self.setup.sources;
-        let (mut groups, mut fields) = (Groups::default(), Fields::new(sources));
+        let (mut groups, mut rows) = (Groups::default(), Rows::with_capacity(sources, 1));
         for index in 0..samples {
-            match fields.read((self.sample)(index)) {
+            rows.clear();
+            match rows.add((self.sample)(index)) {
                 Ok(fields) => groups.add(index, sources, fields),
                 Err(cause) => self.fail(index, cause)?,
             }
@@ -101,9 +102,10 @@ impl<'j> Job<'j> {
         ControlFlow::Continue(groups)
     }
 
-    pub(crate) fn rows(&self, task: &Task) -> Result<Vec<Sample<'j>>, FeedCause> {
-        let mut fields = Fields::new(&self.setup.sources);
-        task.members.iter().map(|&index| fields.named((self.sample)(index))).collect()
+    pub(crate) fn rows(&self, task: &Task) -> Result<Rows<'j>, FeedCause> {
+        let mut rows = Rows::with_capacity(&self.setup.sources, task.members.len());
+        task.members.iter().try_for_each(|&index| rows.add((self.sample)(index)).map(drop))?;
+        Ok(rows)
     }
 
     pub(crate) fn run_task(

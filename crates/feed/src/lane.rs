@@ -1,13 +1,13 @@
 //! One engine, with the memory of its batches.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use tensorfeed_collate::{Batch, Collator};
-use tensorfeed_core_tensor::Sample;
 use tensorfeed_dispatch::{DispatchError, Engine, Inputs, Outputs, Request};
 use tensorfeed_validate::{Failure, ValidationError};
 
 use crate::FeedCause;
+use crate::fields::Rows;
 use crate::job::Setup;
 use crate::sources::Other;
 
@@ -16,22 +16,25 @@ pub(crate) type Replica = Box<dyn Engine + Send>;
 pub(crate) struct Lane<E> {
     pub(crate) request: Request<E>,
     /// By the inputs that samples have a field for.
-    collators: HashMap<Vec<bool>, Collator>,
+    collators: BTreeMap<Vec<bool>, Collator>,
 }
 
 impl<E: Engine> Lane<E> {
     pub(crate) fn new(request: Request<E>) -> Self {
-        Lane { request, collators: HashMap::new() }
+        Lane { request, collators: BTreeMap::new() }
     }
 
     pub(crate) fn run(
         &mut self,
         Setup { sources, reading, limits, .. }: &Setup,
         present: &[bool],
-        rows: &[Sample<'_>],
+        rows: &Rows<'_>,
     ) -> Result<(&Batch, Outputs<'_>), FeedCause> {
-        let collator = self.collators.entry(present.to_vec());
-        let collator = collator.or_insert_with(|| sources.collator(present));
+        if !self.collators.contains_key(present) {
+            self.collators.insert(present.to_vec(), sources.collator(present));
+        }
+        let collator = self.collators.get_mut(present).expect("it has just been made");
+        let rows = Vec::from_iter(rows.iter());
         // Real samples are the one filler that the model is sure to accept.
         let batch = collator.collate(rows.iter().cycle().take(rows.len().max(limits.min_rows)))?;
         let mut inputs = Inputs::named(batch);

@@ -8,17 +8,15 @@ use std::sync::{Mutex, mpsc};
 use std::thread;
 
 use tensorfeed_collate::Batch;
-use tensorfeed_core_tensor::Sample;
 use tensorfeed_dispatch::{Engine, Outputs};
 
 use crate::FeedCause;
+use crate::fields::Rows;
 use crate::job::{Job, Setup, Task};
 use crate::lane::{Lane, Replica};
 
 /// The queue is topped up only between the caller's own batches, which vary in length.
 const QUEUED_PER_REPLICA: usize = 3;
-
-type Rows<'s> = Result<Vec<Sample<'s>>, FeedCause>;
 
 impl Job<'_> {
     pub(crate) fn share<'g>(
@@ -28,7 +26,7 @@ impl Job<'_> {
         replicas: &mut [Lane<Replica>],
     ) -> ControlFlow<()> {
         let (setup, most) = (self.setup, QUEUED_PER_REPLICA * replicas.len());
-        let (queue, queued) = mpsc::channel::<(Task, Rows)>();
+        let (queue, queued) = mpsc::channel::<(Task, Result<Rows, FeedCause>)>();
         let (finish, finished) = mpsc::channel();
         let queued = &Mutex::new(queued);
         // Leaving the closure in any way drops both channels, which ends the threads.
@@ -76,7 +74,7 @@ impl Lane<Replica> {
         &mut self,
         setup: &Setup,
         task: &Task,
-        rows: Rows<'_>,
+        rows: Result<Rows<'_>, FeedCause>,
     ) -> Result<(Batch, Outputs<'static>), FeedCause> {
         let (batch, outputs) = self.run(setup, task.present, &rows?)?;
         Ok((batch.clone(), outputs.into_owned()?))

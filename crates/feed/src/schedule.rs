@@ -96,7 +96,7 @@ impl Groups {
             }
         }
         let group = match self.last {
-            (ref key, Some(group)) if *key == self.key => group,
+            (ref key, Some(group)) if key.iter().eq(&self.key) => group,
             _ => {
                 let group = *self.by_key.entry(self.key.clone()).or_insert(self.groups.len());
                 std::mem::swap(&mut self.last.0, &mut self.key);

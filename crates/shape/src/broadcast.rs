@@ -1,8 +1,9 @@
 //! NumPy's broadcasting rule, as a plan and as a view.
 
+use std::hint::select_unpredictable;
 use std::{array, fmt};
 
-use tensorfeed_core_tensor::kernel::broadcast_view;
+use tensorfeed_core_tensor::kernel::{broadcast_view, vectorized};
 use tensorfeed_core_tensor::{
     AsTensor, Dims, MAX_RANK, Tensor, TensorError, element_count, with_dtype,
 };
@@ -12,7 +13,11 @@ use crate::ShapeError;
 /// The most axes and operands of a plan that needs no allocation.
 const INLINE_RANK: usize = 4;
 const INLINE_OPERANDS: usize = 3;
-const INLINE_LEN: usize = INLINE_RANK * (1 + 2 * INLINE_OPERANDS);
+
+/// Sizes of this many bits cannot multiply to more elements than a tensor may have.
+const SMALL_BITS: usize = (isize::BITS as usize - 1) / INLINE_RANK;
+
+type Row = [usize; INLINE_RANK];
 
 /// The shape that several shapes broadcast to, and how each gets there and back.
 #[derive(Clone, PartialEq, Eq)]
@@ -27,7 +32,7 @@ pub struct Broadcast {
 #[allow(clippy::large_enum_variant, reason = "a box is what the large one avoids")]
 enum Rows {
     /// Each row has ones in front, up to the inline rank.
-    Inline([usize; INLINE_LEN]),
+    Inline([Row; 1 + 2 * INLINE_OPERANDS]),
     Heap(Box<[usize]>),
 }
 
@@ -58,7 +63,7 @@ impl Broadcast {
     #[inline]
     fn row(&self, row: usize) -> &[usize] {
         match &self.rows {
-            Rows::Inline(rows) => &rows[(row + 1) * INLINE_RANK - self.rank..][..self.rank],
+            Rows::Inline(rows) => &rows[row][INLINE_RANK - self.rank..],
             Rows::Heap(rows) => &rows[row * self.rank..][..self.rank],
         }
     }
@@ -115,62 +120,94 @@ impl<'a> Operand<'a> {
 /// # Errors
 /// If two sizes of one axis differ and neither is 1, or no tensor can have the output's shape.
 pub fn broadcast(shapes: &[&[usize]]) -> Result<Broadcast, ShapeError> {
-    // With a fixed number of shapes and axes, every loop unrolls and the sizes stay in registers.
+    vectorized(
+        #[inline(always)]
+        || match inline_plan(shapes) {
+            Some((plan, true)) => Ok(plan),
+            _ => broadcast_carefully(shapes),
+        },
+    )
+}
+
+/// With a fixed number of shapes and axes, a row is one vector and nothing takes a branch. Also
+/// tells whether the shapes surely agree and are not too large.
+#[inline(always)]
+fn inline_plan(shapes: &[&[usize]]) -> Option<(Broadcast, bool)> {
     let padded: [_; INLINE_OPERANDS] =
         array::from_fn(|operand| *shapes.get(operand).unwrap_or(&&[][..]));
     let (rank, operands) = (largest_rank(&padded), shapes.len());
-    if rank <= INLINE_RANK && operands <= INLINE_OPERANDS {
-        let mut rows = [1; INLINE_LEN];
-        let agree = fill_rows(&padded, INLINE_RANK, &mut rows).is_ok();
-        let count = rows[..INLINE_RANK]
-            .iter()
-            .try_fold(1usize, |count, &size| count.checked_mul(size.max(1)));
-        if agree && count.is_some_and(|count| count <= isize::MAX as usize) {
-            return Ok(Broadcast { rank, operands, rows: Rows::Inline(rows) });
-        }
+    if rank > INLINE_RANK || operands > INLINE_OPERANDS {
+        return None;
     }
-    broadcast_on_heap(shapes)
+    let [a, b, c] = [aligned(padded[0]), aligned(padded[1]), aligned(padded[2])];
+    // Where sizes agree each is 1 or the output's, so this gives the output's.
+    let shape: Row = array::from_fn(|axis| {
+        let less_one = |own: Row| own[axis].wrapping_sub(1);
+        (less_one(a) | less_one(b) | less_one(c)).wrapping_add(1)
+    });
+    let doubts: Row = array::from_fn(|axis| {
+        let differs = |own: Row| if own[axis] == 1 { 0 } else { own[axis] ^ shape[axis] };
+        differs(a) | differs(b) | differs(c) | shape[axis] >> SMALL_BITS
+    });
+    let tiles = |own: Row| array::from_fn(|axis| tiles(own[axis], shape[axis]));
+    let rows = Rows::Inline([shape, a, tiles(a), b, tiles(b), c, tiles(c)]);
+    Some((Broadcast { rank, operands, rows }, doubts == [0; INLINE_RANK]))
 }
 
-/// Also explains what the inline plan refuses.
+/// A shape of at most the inline rank, with ones in front.
+#[inline(always)]
+fn aligned(shape: &[usize]) -> Row {
+    const OWN_AXES: [Row; INLINE_RANK + 1] =
+        [[0; 4], [0, 0, 0, !0], [0, 0, !0, !0], [0, !0, !0, !0], [!0; 4]];
+    let (own, shape) =
+        (OWN_AXES[shape.len()], select_unpredictable(shape.is_empty(), &[1][..], shape));
+    let last = shape.len().saturating_sub(1);
+    let at = |index: usize| *shape.get(index).unwrap_or(&1);
+    let sizes = [at(0), at(last.saturating_sub(2)), at(last.saturating_sub(1)), at(last)];
+    array::from_fn(|axis| ((sizes[axis] ^ 1) & own[axis]) ^ 1)
+}
+
 #[inline(never)]
-fn broadcast_on_heap(shapes: &[&[usize]]) -> Result<Broadcast, ShapeError> {
+fn broadcast_carefully(shapes: &[&[usize]]) -> Result<Broadcast, ShapeError> {
     let (rank, operands) = (largest_rank(shapes), shapes.len());
     if rank > MAX_RANK {
         return Err(TensorError::RankLimit { rank }.into());
     }
-    let mut rows = vec![1; rank * (1 + 2 * operands)].into_boxed_slice();
-    if let Err((operand, axis)) = fill_rows(shapes, rank, &mut rows) {
-        let (shape, expected) = (shapes[operand].to_vec(), rows[axis]);
-        let (axis, found) = (axis as isize - rank as isize, shape[axis + shape.len() - rank]);
-        return Err(ShapeError::Mismatch { operand, shape, axis, expected, found });
+    let own = |shape: &[usize], axis: usize| {
+        *shape.get((axis + shape.len()).wrapping_sub(rank)).unwrap_or(&1)
+    };
+    let mut output = Dims::new();
+    for axis in 0..rank {
+        let mut sizes =
+            shapes.iter().map(|shape| own(shape, axis)).enumerate().filter(|&(_, size)| size != 1);
+        let expected = sizes.next().map_or(1, |(_, size)| size);
+        if let Some((operand, found)) = sizes.find(|&(_, size)| size != expected) {
+            let (shape, axis) = (shapes[operand].to_vec(), axis as isize - rank as isize);
+            return Err(ShapeError::Mismatch { operand, shape, axis, expected, found });
+        }
+        output.push(expected);
     }
-    element_count(&rows[..rank])?;
-    Ok(Broadcast { rank, operands, rows: Rows::Heap(rows) })
+    element_count(&output)?;
+    if let Some((plan, _)) = inline_plan(shapes) {
+        return Ok(plan);
+    }
+    let mut rows = Vec::with_capacity(rank * (1 + 2 * operands));
+    rows.extend_from_slice(&output);
+    for shape in shapes {
+        rows.extend((0..rank).map(|axis| own(shape, axis)));
+        rows.extend((0..rank).map(|axis| tiles(own(shape, axis), output[axis])));
+    }
+    Ok(Broadcast { rank, operands, rows: Rows::Heap(rows.into()) })
+}
+
+#[inline(always)]
+fn tiles(own: usize, output: usize) -> usize {
+    if own == 1 { output } else { 1 }
 }
 
 #[inline(always)]
 fn largest_rank(shapes: &[&[usize]]) -> usize {
     shapes.iter().fold(0, |rank, shape| rank.max(shape.len()))
-}
-
-/// Fails with the operand and the axis that disagree.
-#[inline(always)]
-fn fill_rows(shapes: &[&[usize]], rank: usize, rows: &mut [usize]) -> Result<(), (usize, usize)> {
-    for axis in 0..rank {
-        let own =
-            |shape: &[usize]| *shape.get((axis + shape.len()).wrapping_sub(rank)).unwrap_or(&1);
-        let size = shapes.iter().fold(1, |size, shape| if size == 1 { own(shape) } else { size });
-        rows[axis] = size;
-        for (operand, own) in shapes.iter().map(|shape| own(shape)).enumerate() {
-            if (own != 1) & (own != size) {
-                return Err((operand, axis));
-            }
-            rows[(2 * operand + 1) * rank + axis] = own;
-            rows[(2 * operand + 2) * rank + axis] = if own == 1 { size } else { 1 };
-        }
-    }
-    Ok(())
 }
 
 /// Repeats a tensor to a shape that it broadcasts to.

@@ -7,8 +7,9 @@ use crate::{Operation, TransformError};
 
 /// Operations that are applied in turn. In JSON it is a list of them.
 ///
-/// A slice in the middle is a view. Every other step but the last allocates its result. An error
-/// names its step, and the empty chain copies its input.
+/// A slice in the middle is a view, and a cast and a padding at the end are one pass. Every other
+/// step but the last allocates its result. An error names its step, and the empty chain copies its
+/// input.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Chain {
@@ -38,6 +39,13 @@ impl Chain {
         let at = |step| move |cause| TransformError::Step { step, cause: Box::new(cause) };
         let mut current = input.borrowed();
         for (step, operation) in earlier.iter().enumerate() {
+            // If the one pass fails, the two steps tell which of them is at fault.
+            if let [Operation::TypeCast(cast), Operation::PadEnd(pad)] = &self.steps[step..]
+                && pad.keeps_all()
+                && pad.write_as(&current, *cast, out).is_ok()
+            {
+                return Ok(());
+            }
             current = match operation {
                 Operation::Slice(slice) => slice.take(current),
                 operation => operation.apply(&current),

@@ -5,7 +5,7 @@ use tensorfeed_core_tensor::{
     Dims, Frame, MAX_RANK, Scalar, Side, Tensor, TensorError, element_count,
 };
 
-use crate::TransformError;
+use crate::{TransformError, TypeCast};
 
 /// Pads the end of each axis up to a shape, with zero or empty text by default.
 ///
@@ -57,6 +57,20 @@ impl PadEnd {
         input: &Tensor<'_>,
         out: &mut Tensor<'static>,
     ) -> Result<(), TransformError> {
+        self.write_as(input, TypeCast::new(input.dtype()), out)
+    }
+
+    /// Whether every element of its input is in its output.
+    pub(crate) fn keeps_all(&self) -> bool {
+        self.cut.is_none()
+    }
+
+    pub(crate) fn write_as(
+        &self,
+        input: &Tensor<'_>,
+        TypeCast { dtype, mode }: TypeCast,
+        out: &mut Tensor<'static>,
+    ) -> Result<(), TransformError> {
         if input.rank() != self.shape.len() {
             return Err(
                 TensorError::Rank { expected: self.shape.len(), found: input.rank() }.into()
@@ -64,7 +78,7 @@ impl PadEnd {
         }
         let sizes = self.shape.iter().zip(input.shape());
         let shape: Dims = sizes.map(|(width, &size)| width.unwrap_or(size)).collect();
-        let mut frame = Frame::new(input.dtype(), &shape).cut(self.cut);
+        let mut frame = Frame::new(dtype, &shape).cast_mode(mode).cut(self.cut);
         if let Some(value) = &self.value {
             frame = frame.pad_value(value)?;
         }

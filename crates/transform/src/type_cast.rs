@@ -10,9 +10,9 @@ use crate::TransformError;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct TypeCast {
-    dtype: DType,
+    pub(crate) dtype: DType,
     #[serde(default)]
-    mode: CastMode,
+    pub(crate) mode: CastMode,
 }
 
 impl TypeCast {

@@ -3,7 +3,7 @@
 use std::array;
 
 use tensorfeed_core_tensor::kernel::{Work, vectorized};
-use tensorfeed_core_tensor::ndarray::{ArrayViewD, Axis, Dimension};
+use tensorfeed_core_tensor::ndarray::{ArrayView, ArrayView2, ArrayViewD, Axis, Dimension};
 use tensorfeed_core_tensor::{Scalar, Tensor, unravel, with_number};
 
 use crate::{Interval, Ordered, ValidationError};
@@ -31,7 +31,11 @@ fn scan_as<T: Ordered>(
     let admitted = if finite { admitted.finite() } else { admitted };
     let passes = match tensor.as_slice() {
         Ok(values) => all_within(values, admitted),
-        Err(_) => all_strided_within(distinct(tensor.view()?), admitted),
+        Err(_) => match tensor.view()? {
+            // A fixed rank is several times quicker to walk.
+            view if view.ndim() > 2 => all_strided_within(view, admitted),
+            view => all_strided_within(as_matrix(view), admitted),
+        },
     };
     if passes {
         return Ok(());
@@ -48,7 +52,7 @@ fn scan_as<T: Ordered>(
 }
 
 /// Leaves out the repeats of a broadcast view, which may be far too many to visit.
-fn distinct<T>(mut view: ArrayViewD<'_, T>) -> ArrayViewD<'_, T> {
+fn distinct<T, D: Dimension>(mut view: ArrayView<'_, T, D>) -> ArrayView<'_, T, D> {
     for axis in (0..view.ndim()).map(Axis) {
         if view.stride_of(axis) == 0 && view.len_of(axis) > 1 {
             view.collapse_axis(axis, 0);
@@ -68,7 +72,18 @@ fn first_outside<T: Ordered>(
     Some((value, unravel(position, view.raw_dim().slice())))
 }
 
-fn all_strided_within<T: Ordered>(view: ArrayViewD<'_, T>, admitted: Interval<T>) -> bool {
+fn as_matrix<T>(mut view: ArrayViewD<'_, T>) -> ArrayView2<'_, T> {
+    while view.ndim() < 2 {
+        view.insert_axis_inplace(Axis(0));
+    }
+    view.into_dimensionality().expect("it has two axes")
+}
+
+fn all_strided_within<T: Ordered>(
+    view: ArrayView<'_, T, impl Dimension>,
+    admitted: Interval<T>,
+) -> bool {
+    let view = distinct(view);
     match view.as_slice_memory_order() {
         Some(values) => all_within(values, admitted),
         None => view.fold(true, |all, &value| all & admitted.contains(value)),

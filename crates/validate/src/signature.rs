@@ -3,6 +3,7 @@
 use std::{fmt, slice};
 
 use serde::{Deserialize, Serialize};
+use tensorfeed_core_tensor::kernel::same_name;
 use tensorfeed_core_tensor::{AsSample, AsTensor, DType, Sample, Scalar, Tensor, Value};
 use tensorfeed_shape::{Pattern, Sizes};
 
@@ -111,7 +112,7 @@ impl Signature {
 
     /// The port with a name.
     pub fn get(&self, name: &str) -> Option<&Port> {
-        self.ports.iter().find(|port| port.name == name)
+        self.ports.iter().find(|port| same_name(&port.name, name))
     }
 
     /// The index of the port with a name.
@@ -119,7 +120,7 @@ impl Signature {
     /// # Errors
     /// If there is none, which lists the known names.
     pub fn position(&self, name: &str) -> Result<usize, ValidationError> {
-        self.ports.iter().position(|port| port.name == name).ok_or_else(|| {
+        self.ports.iter().position(|port| same_name(&port.name, name)).ok_or_else(|| {
             let known = self.ports.iter().map(|port| port.name.clone()).collect();
             ValidationError::Unknown { known }
         })

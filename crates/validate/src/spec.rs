@@ -115,7 +115,10 @@ impl TensorSpec {
     /// # Errors
     /// The first of the three that is wrong.
     pub fn check(&self, tensor: &(impl AsTensor + ?Sized)) -> Result<(), ValidationError> {
-        self.failures(&tensor.as_tensor()?, &mut Sizes::new()).next().map_or(Ok(()), Err)
+        let tensor = tensor.as_tensor()?;
+        self.check_dtype(&tensor)?;
+        Sizes::new().bind(&self.shape, tensor.shape())?;
+        self.check_values(&tensor)
     }
 
     /// Checks only the values, of a tensor of any numeric dtype.
@@ -127,13 +130,22 @@ impl TensorSpec {
         if self.checks_values() { scan(tensor, self.finite, self.range()) } else { Ok(()) }
     }
 
+    #[inline]
+    fn check_dtype(&self, tensor: &Tensor<'_>) -> Result<(), ValidationError> {
+        match (self.dtype, tensor.dtype()) {
+            (expected, found) if found != expected => {
+                Err(ValidationError::DType { expected, found })
+            }
+            _ => Ok(()),
+        }
+    }
+
     pub(crate) fn failures<'s>(
         &'s self,
         tensor: &Tensor<'_>,
         sizes: &mut Sizes<'s>,
     ) -> impl Iterator<Item = ValidationError> + use<> {
-        let (expected, found) = (self.dtype, tensor.dtype());
-        let dtype = (found != expected).then_some(ValidationError::DType { expected, found });
+        let (dtype, found) = (self.check_dtype(tensor).err(), tensor.dtype());
         let shape = sizes.bind(&self.shape, tensor.shape()).err().map(Into::into);
         let values = if found == DType::Str { None } else { self.check_values(tensor).err() };
         [dtype, shape, values].into_iter().flatten()

@@ -66,10 +66,12 @@ pub fn samples(batch: &RecordBatch) -> Result<Vec<Sample<'_>>, ColumnError> {
 pub fn samples_of<'a>(
     columns: impl IntoIterator<Item = Column<'a>>,
 ) -> Result<Vec<Sample<'a>>, ColumnError> {
-    let mut samples = None;
-    for column in columns {
+    let (mut samples, columns) = (None, Vec::from_iter(columns));
+    for column in &columns {
         let (rows, key) = (column.rows()?, column.name.unwrap_or(Sample::UNNAMED));
-        let samples = samples.get_or_insert_with(|| vec![Sample::new(); rows.len()]);
+        let samples = samples.get_or_insert_with(|| {
+            rows.iter().map(|_| Sample::with_capacity(columns.len())).collect::<Vec<_>>()
+        });
         if samples.len() != rows.len() {
             let cause = ColumnCause::RowCount { expected: samples.len(), found: rows.len() };
             return Err(column.named(cause.into()));

@@ -12,6 +12,7 @@ use arrow_schema::{Field, FieldRef, Schema};
 
 use super::read::reserve;
 use super::{ColumnCause, ColumnError, with_primitive};
+use crate::kernel::Sequences;
 use crate::{
     AsSample, AsTensor, DType, Dims, Frame, Sample, StackAxis, Tensor, TensorError, resolve_axis,
 };
@@ -64,6 +65,20 @@ pub fn to_nested_list<'a>(
     ragged: usize,
 ) -> Result<ArrayRef, ColumnError> {
     let rows = Vec::from_iter(rows);
+    let mut list = None;
+    let join = |rows: &Sequences<'_>| {
+        let mut joined = Tensor::default();
+        list = rows
+            .join_into(dtype, &mut joined)
+            .then(|| lists(to_array(joined)?, rows.lengths().len(), rows.lengths()));
+        list.is_some()
+    };
+    if ragged == 1
+        && Sequences::with(rows.iter().copied(), join)
+        && let Some(list) = list
+    {
+        return list;
+    }
     let mut tensors = Vec::with_capacity(rows.len());
     for (number, row) in rows.into_iter().enumerate() {
         tensors.push(row.as_tensor().map_err(|cause| ColumnError::from(cause).at(number))?);
@@ -134,21 +149,29 @@ fn nested_lists(rows: &[Tensor<'_>], dtype: DType, ragged: usize) -> Result<Arra
 
     let mut array = to_array(joined)?;
     for axis in (0..ragged).rev() {
-        let lists = |row: &Tensor<'_>| row.shape()[..axis].iter().product::<usize>();
-        let count = rows.iter().map(lists).fold(0, usize::saturating_add);
-        small(count.max(array.len()))?;
-        let (mut offsets, mut end) = (reserve(&[count + 1], DType::I32)?, 0);
-        offsets.push(end);
-        for row in rows {
-            for _ in 0..lists(row) {
-                end += row.shape()[axis] as i32;
-                offsets.push(end);
-            }
-        }
-        let offsets = OffsetBuffer::new(offsets.into());
-        array = Arc::new(ListArray::try_new(item_field(&array), offsets, array, None)?);
+        let own = |row: &Tensor<'_>| row.shape()[..axis].iter().product::<usize>();
+        let count = rows.iter().map(own).fold(0, usize::saturating_add);
+        let lengths = rows.iter().flat_map(|row| iter::repeat_n(row.shape()[axis], own(row)));
+        array = lists(array, count, lengths)?;
     }
     Ok(array)
+}
+
+/// Cuts `items` into `count` lists of these lengths.
+fn lists(
+    items: ArrayRef,
+    count: usize,
+    lengths: impl Iterator<Item = usize>,
+) -> Result<ArrayRef, ColumnError> {
+    small(count.max(items.len()))?;
+    let (mut offsets, mut end) = (reserve(&[count + 1], DType::I32)?, 0);
+    offsets.push(end);
+    offsets.extend(lengths.map(|length| {
+        end += length as i32;
+        end
+    }));
+    let offsets = OffsetBuffer::new(offsets.into());
+    Ok(Arc::new(ListArray::try_new(item_field(&items), offsets, items, None)?))
 }
 
 /// Wraps flat values in fixed-size lists of `sizes`, which gives `rows` rows.

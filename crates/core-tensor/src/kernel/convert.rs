@@ -17,37 +17,60 @@ use crate::{CastMode, DType, Number, with_dtype, with_number};
 /// for, and do not overlap.
 pub(super) type Convert = unsafe fn(from: *const u8, to: *mut u8, len: usize) -> bool;
 
+/// The kernels of one vector level, by both dtypes and the mode.
+type Kernels = [[[Option<Convert>; 2]; DType::ALL.len()]; DType::ALL.len()];
+
 /// `None` between text and numbers.
+///
+/// The level is chosen here and not in each call, which would cost a short row too much.
+#[inline]
 pub(super) fn kernel(from: DType, to: DType, mode: CastMode) -> Option<Convert> {
-    with_number!(from,
-        S => with_number!(to, D => Some(kernel_for::<S, D>(mode)), str => None),
-        str => (to == DType::Str).then_some(clone_text),
-    )
+    let choose = |kernels: &Kernels| kernels[from as usize][to as usize][mode as usize];
+    #[cfg(target_arch = "x86_64")]
+    if super::level().as_avx2().is_some() {
+        static WITH_AVX2: Kernels = kernels(true);
+        return choose(&WITH_AVX2);
+    }
+    static BASELINE: Kernels = kernels(false);
+    choose(&BASELINE)
+}
+
+const fn kernels(avx2: bool) -> Kernels {
+    const COUNT: usize = DType::ALL.len();
+    let (mut kernels, mut pair) = ([[[None; 2]; COUNT]; COUNT], 0);
+    while pair < COUNT * COUNT {
+        let (from, to) = (DType::ALL[pair / COUNT], DType::ALL[pair % COUNT]);
+        kernels[from as usize][to as usize] = with_number!(from,
+            S => with_number!(to, D => by_mode::<S, D>(avx2), str => [None; 2]),
+            str => [if let DType::Str = to { Some(clone_text as Convert) } else { None }; 2],
+        );
+        pair += 1;
+    }
+    kernels
 }
 
 /// A kernel that copies bits, even those of text.
-pub(super) fn bitwise(dtype: DType) -> Convert {
+pub(super) const fn bitwise(dtype: DType) -> Convert {
     with_dtype!(dtype, T => copy::<{ size_of::<T>() }>)
 }
 
-fn kernel_for<S: Number, D: Number>(mode: CastMode) -> Convert {
-    // Constant conditions keep the kernels that a pair never needs from being compiled.
-    if const { S::DTYPE as u8 == D::DTYPE as u8 } {
-        bitwise(S::DTYPE)
-    } else if const { !always_survives(S::DTYPE, D::DTYPE) } && mode == CastMode::Checked {
-        at_best_level::<S, D, true>()
-    } else {
-        at_best_level::<S, D, false>()
+const fn by_mode<S: Number, D: Number>(avx2: bool) -> [Option<Convert>; 2] {
+    if S::DTYPE as u8 == D::DTYPE as u8 {
+        return [Some(bitwise(S::DTYPE)); 2];
     }
+    let mut kernels = [Some(at_level::<S, D, false>(avx2)); 2];
+    if !always_survives(S::DTYPE, D::DTYPE) {
+        kernels[CastMode::Checked as usize] = Some(at_level::<S, D, true>(avx2));
+    }
+    kernels
 }
 
-/// The level is chosen here and not in each call, which would cost a short row too much.
-fn at_best_level<S: Number, D: Number, const CHECKED: bool>() -> Convert {
-    #[cfg(target_arch = "x86_64")]
-    if super::level().as_avx2().is_some() {
-        return convert_with_avx2::<S, D, CHECKED>;
+const fn at_level<S: Number, D: Number, const CHECKED: bool>(avx2: bool) -> Convert {
+    match avx2 {
+        #[cfg(target_arch = "x86_64")]
+        true => convert_with_avx2::<S, D, CHECKED>,
+        _ => convert::<S, D, CHECKED>,
     }
-    convert::<S, D, CHECKED>
 }
 
 /// # Safety

@@ -8,7 +8,6 @@ use crate::{DType, Frame, TensorError};
 /// A long run is converted this much at a time, so that a second look finds it in the cache.
 const PIECE_BYTES: usize = 8 << 10;
 
-const STREAMS: usize = 4;
 const MIN_STREAMS_BYTES: usize = 256 << 10;
 const PREFETCH_BYTES: usize = 4 << 10;
 
@@ -52,9 +51,8 @@ impl<'a> Copier<'a> {
         if let Some(scale) = frame.scale.as_deref() {
             let period = |axis| frame.shape[frame.output_axis(axis) + 1..].iter().product();
             let scaler = Scaler::new(scale, scale.axis.map_or(usize::MAX, period), from, to);
-            copier.scaler = Some(scaler.ok_or_else(refusal)?);
+            (copier.scaler, copier.bitwise) = (Some(scaler.ok_or_else(refusal)?), false);
         }
-        copier.bitwise = from == to && from != DType::Str && frame.scale.is_none();
         Ok(copier)
     }
 
@@ -64,7 +62,7 @@ impl<'a> Copier<'a> {
     }
 
     #[inline]
-    fn with(from: DType, to: DType, convert: Convert) -> Self {
+    pub(super) fn with(from: DType, to: DType, convert: Convert) -> Self {
         let (from_size, to_size) = (from.size(), to.size());
         let piece = PIECE_BYTES >> from_size.max(to_size).next_power_of_two().ilog2();
         Copier {
@@ -73,7 +71,7 @@ impl<'a> Copier<'a> {
             to_size,
             convert,
             scaler: None,
-            bitwise: false,
+            bitwise: from == to && from != DType::Str,
             piece,
             failure: None,
         }
@@ -162,16 +160,18 @@ impl<'a> Copier<'a> {
         if len * self.from_size < MIN_STREAMS_BYTES || self.from_size < self.to_size.max(4) {
             return 0;
         }
-        let piece = self.piece / 8;
-        let each = len / (STREAMS * piece) * piece;
+        // Wide inputs wait for memory alone. Narrow ones would pay more for a call in each piece.
+        let streams = if self.from_size < 8 { 2 } else { 4 };
+        let piece = self.piece / (2 * streams);
+        let each = len / (streams * piece) * piece;
         for offset in (0..each).step_by(piece) {
-            for start in (0..STREAMS).map(|stream| stream * each + offset) {
+            for start in (0..streams).map(|stream| stream * each + offset) {
                 let (from, to) = (self.step(from, start as isize), self.skip(to, start));
                 // SAFETY: a piece of the caller's run.
                 unsafe { self.convert_piece(from, to, piece) };
             }
         }
-        STREAMS * each
+        streams * each
     }
 
     #[inline(always)]

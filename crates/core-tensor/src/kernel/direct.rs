@@ -4,16 +4,16 @@
 //! the general way, through a `Frame`.
 
 use std::marker::PhantomData;
-use std::mem;
 use std::ops::Range;
 
 use super::Work;
-use super::convert::{self, Convert};
+use super::convert::{self, Convert, runs};
 use super::fill::Pattern;
-use crate::{CastMode, DType, Element, Scalar, Tensor, TensorError, with_number};
+use super::lane::Lane;
+use crate::{CastMode, DType, Element, PadMode, Scalar, Tensor, TensorError, with_number};
 
 /// A longer run gains from being converted in pieces.
-const MAX_RUN: usize = 4096;
+pub(super) const MAX_RUN: usize = 4096;
 
 /// A few contiguous numbers, borrowed.
 #[derive(Clone, Copy)]
@@ -27,29 +27,13 @@ pub(super) struct Run<'a> {
 unsafe impl Sync for Run<'_> {}
 
 impl<'a> Run<'a> {
-    /// All of a tensor's elements.
-    #[inline(always)]
-    fn of(tensor: &'a Tensor<'_>) -> Option<Self> {
-        Run::new(tensor.data.slice_start()?, tensor.len())
-    }
-
     /// A tensor of rank 1 that borrows its elements.
     #[inline(always)]
     pub(super) fn of_sequence(tensor: Tensor<'a>) -> Option<Self> {
         let (&[len], Some(start)) = (tensor.shape(), tensor.data.slice_start()) else {
             return None;
         };
-        if !tensor.is_borrowed() || tensor.shape.spilled() {
-            return None;
-        }
-        // It has nothing to free, and without its destructor it need not be built at all.
-        mem::forget(tensor);
-        Run::new(start, len)
-    }
-
-    #[inline(always)]
-    fn new(start: *const u8, len: usize) -> Option<Self> {
-        (len <= MAX_RUN).then_some(Run { start, len, owner: PhantomData })
+        (tensor.data.is_slice() && len <= MAX_RUN).then_some(Run { start, len, owner: PhantomData })
     }
 }
 
@@ -92,12 +76,63 @@ impl Cursor {
         unsafe { self.pad.fill(to, count * self.sizes.1, None) };
     }
 
+    /// Appends a run as `lane` has it, with padding that repeats its elements. After `false` the
+    /// cursor must not be given back.
+    ///
+    /// # Safety
+    /// As for [`Cursor::copy`].
+    #[inline(always)]
+    pub(super) unsafe fn repeat(&mut self, run: Run<'_>, lane: &Lane, mode: PadMode) -> bool {
+        let (row, size) = (self.take(lane.before), self.sizes.1);
+        // SAFETY: the caller's promise.
+        if lane.len == 0 || !unsafe { self.copy(run, lane.start..lane.start + lane.len) } {
+            return false;
+        }
+        self.take(lane.after());
+        for Range { mut start, end } in [0..lane.before, lane.before + lane.len..lane.width] {
+            while start < end {
+                let stretch = lane.run_at(start, mode);
+                let (input, step) = stretch.input.expect("only a constant has no input");
+                let count = stretch.count.min(end - start);
+                // SAFETY: the stretch reads what has just been written, and fills slots beside it.
+                unsafe {
+                    let from = row.add((lane.before + input - lane.start) * size);
+                    copy_stretch((from, step), row.add(start * size), count, size);
+                }
+                start += count;
+            }
+        }
+        true
+    }
+
     #[inline(always)]
     fn take(&mut self, count: usize) -> *mut u8 {
         self.room = self.room.checked_sub(count).expect("the part has room");
         let slots = self.next;
         self.next = slots.wrapping_add(count * self.sizes.1);
         slots
+    }
+}
+
+/// Copies `count` numbers of `size` bytes, each `step` from the one before.
+#[inline(always)]
+unsafe fn copy_stretch((from, step): (*const u8, isize), to: *mut u8, count: usize, size: usize) {
+    #[inline(always)]
+    unsafe fn backward<T: Copy>(from: *const u8, to: *mut u8, count: usize) {
+        // SAFETY: the caller's promise.
+        let (from, to) = unsafe { runs::<T, T>(from.cast::<T>().sub(count - 1).cast(), to, count) };
+        to.iter_mut().zip(from.iter().rev()).for_each(|(slot, &value)| _ = slot.write(value));
+    }
+    // SAFETY: the caller has those numbers, and room for them elsewhere.
+    unsafe {
+        match (step, size) {
+            (0, _) => Pattern::of(from, size).fill(to, count * size, None),
+            (1, _) => to.copy_from_nonoverlapping(from, count * size),
+            (_, 1) => backward::<u8>(from, to, count),
+            (_, 2) => backward::<u16>(from, to, count),
+            (_, 4) => backward::<u32>(from, to, count),
+            _ => backward::<u64>(from, to, count),
+        }
     }
 }
 
@@ -145,19 +180,4 @@ impl Recipe<'_> {
             Ok(())
         })
     }
-}
-
-/// Casts a small, contiguous tensor of numbers.
-#[inline]
-pub(crate) fn cast_directly(
-    tensor: &Tensor<'_>,
-    (to, mode): (DType, CastMode),
-    out: &mut Tensor<'static>,
-) -> bool {
-    let Some(run) = Run::of(tensor) else { return false };
-    let recipe = Recipe { from: tensor.dtype(), to, mode, pad_value: None };
-    recipe.write(tensor.shape(), Work::SMALL, out, &|range, mut cursor| {
-        // SAFETY: the recipe has the tensor's dtype.
-        unsafe { cursor.copy(run, range) }.then_some(cursor)
-    })
 }

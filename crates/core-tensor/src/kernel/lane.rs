@@ -3,17 +3,17 @@
 use smallvec::SmallVec;
 
 use crate::storage::Store;
-use crate::{Frame, PadMode, Tensor, with_dtype};
+use crate::{Frame, PadMode, Side, Tensor, with_dtype};
 
 /// One output axis, for one input.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Lane {
     /// The first input index that is kept, and how many are.
-    start: usize,
-    len: usize,
+    pub(super) start: usize,
+    pub(super) len: usize,
     pub(super) stride: isize,
     /// The padding before them, and the size with all padding.
-    before: usize,
+    pub(super) before: usize,
     pub(super) width: usize,
     /// The output elements under one index.
     pub(super) pitch: usize,
@@ -29,6 +29,21 @@ pub(super) struct Run {
 }
 
 impl Lane {
+    /// Cuts or pads `size` contiguous elements to `width`.
+    #[inline(always)]
+    pub(super) fn new(size: usize, width: usize, side: Side, cut: Option<Side>) -> Self {
+        let len = size.min(width);
+        let (start, before) =
+            (cut.unwrap_or_default().before(size - len), side.before(width - len));
+        Lane { start, len, stride: 1, before, width, pitch: 1 }
+    }
+
+    /// The padding after the input's elements.
+    #[inline(always)]
+    pub(super) fn after(&self) -> usize {
+        self.width - self.len - self.before
+    }
+
     /// Sets one lane for each axis of `frame`, and gives the address of the tensor's first element.
     #[inline]
     pub(super) fn lay_out(lanes: &mut [Lane], frame: &Frame, tensor: &Tensor<'_>) -> *const u8 {
@@ -36,16 +51,9 @@ impl Lane {
         let mut pitch = 1;
         for (output_axis, (lane, &width)) in lanes.iter_mut().zip(frame.shape()).enumerate().rev() {
             let axis = frame.input_axis(output_axis);
-            let len = shape[axis].min(width);
             let row_major = || shape[axis + 1..].iter().fold(1, |all, &size| all * size as isize);
-            *lane = Lane {
-                start: frame.cut.unwrap_or_default().before(shape[axis] - len),
-                len,
-                stride: strides.map_or_else(row_major, |strides| strides[axis]),
-                before: frame.side.before(width - len),
-                width,
-                pitch,
-            };
+            let stride = strides.map_or_else(row_major, |strides| strides[axis]);
+            *lane = Lane { stride, pitch, ..Lane::new(shape[axis], width, frame.side, frame.cut) };
             pitch *= width;
         }
         from
@@ -89,7 +97,7 @@ pub(crate) fn part_unit(frame: &Frame, tensor: &Tensor<'_>) -> usize {
 
 /// The first element's address, and the strides unless they are row-major.
 #[inline]
-fn layout<'t>(tensor: &'t Tensor<'_>) -> (*const u8, Option<&'t [isize]>) {
+pub(super) fn layout<'t>(tensor: &'t Tensor<'_>) -> (*const u8, Option<&'t [isize]>) {
     if let Some(start) = tensor.data.slice_start() {
         return (start, None);
     }

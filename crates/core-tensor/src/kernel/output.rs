@@ -1,10 +1,11 @@
 //! Reusable outputs, written once and on several threads where that pays.
 
+use std::alloc::{self, Layout};
 use std::mem::{self, MaybeUninit};
 use std::ops::Range;
 
 use super::memory::Streaming;
-use super::{Work, Writer, prefer_huge_pages, threads, vectorized};
+use super::{Held, Work, Writer, prefer_huge_pages, threads, vectorized};
 use crate::dims::{check_len, dims};
 use crate::storage::Store;
 use crate::{DType, Element, Number, Scalar, Tensor, TensorError, element_count, with_dtype};
@@ -54,7 +55,15 @@ impl Tensor<'static> {
     }
 
     /// Makes the tensor empty, with shape `[0]`, and keeps its memory for the next output.
+    #[inline]
     pub fn clear(&mut self) {
+        if self.data.is_slice() && matches!(self.shape(), [0]) {
+            return;
+        }
+        self.clear_buffer();
+    }
+
+    fn clear_buffer(&mut self) {
         with_dtype!(self.dtype(), T => _ = self.empty_buffer::<T>());
     }
 
@@ -75,10 +84,10 @@ impl Tensor<'static> {
 
     /// Makes this an empty tensor of `T`, in place: moving a tensor costs as much as a small job.
     #[inline(always)]
-    fn empty_buffer<T: Element>(&mut self) -> &mut Vec<T> {
+    pub(super) fn empty_buffer<T: Element>(&mut self) -> &mut Vec<T> {
         self.shape = dims(&[0]);
         if !matches!(T::store(&self.data), Some(Store::Vec(_))) {
-            self.data = T::wrap(Store::Vec(Vec::new()));
+            self.data = Held::new(T::wrap(Store::Vec(Vec::new())));
         }
         let Some(Store::Vec(values)) = T::store_mut(&mut self.data) else {
             unreachable!("it has just become one");
@@ -126,15 +135,35 @@ pub(crate) fn overwrite<T: Number, E: From<TensorError> + Send>(
 #[inline(always)]
 fn reserve<T: Element>(values: &mut Vec<T>, shape: &[usize]) -> Result<usize, TensorError> {
     let len = element_count(shape)?;
+    make_room(values, len).ok_or_else(|| no_memory(T::DTYPE, shape))?;
+    Ok(len)
+}
+
+/// Gives an empty vector room for `len` elements.
+#[inline(always)]
+pub(super) fn make_room<T: Element>(values: &mut Vec<T>, len: usize) -> Option<()> {
     if values.capacity() < len {
         // Growing in place would copy contents that nobody needs.
         *values = Vec::new();
-        if values.try_reserve_exact(len).is_err() {
-            return Err(TensorError::Allocation { dtype: T::DTYPE, shape: shape.to_vec() });
-        }
+        *values = allocate(len)?;
         prefer_huge_pages(values.spare_capacity_mut());
     }
-    Ok(len)
+    Some(())
+}
+
+/// `try_reserve_exact` on a new vector, without its detours. `len` is not 0.
+#[inline(always)]
+fn allocate<T: Element>(len: usize) -> Option<Vec<T>> {
+    // SAFETY: no element is empty, and this is the layout of a vector with that capacity.
+    unsafe {
+        let start = alloc::alloc(Layout::array::<T>(len).ok()?);
+        (!start.is_null()).then(|| Vec::from_raw_parts(start.cast(), 0, len))
+    }
+}
+
+#[cold]
+fn no_memory(dtype: DType, shape: &[usize]) -> TensorError {
+    TensorError::Allocation { dtype, shape: shape.to_vec() }
 }
 
 #[inline(always)]

@@ -6,6 +6,7 @@ use std::mem::MaybeUninit;
 use num_traits::Float;
 
 use super::convert::{self, Convert, runs};
+use super::memory::prefetch_lines;
 use super::vectorized;
 use crate::number::always_survives;
 use crate::{CastMode, DType, Number, TensorError, with_number};
@@ -162,7 +163,14 @@ unsafe fn scale_run<S: Number, W: Working>(
                 } else {
                     let count = from.len().min(period - (position + done) % period);
                     let terms = (scale[channel], shift[channel]);
-                    finite &= apply(iter::zip(&from[..count], to).map(|pair| (pair, terms)));
+                    let (blocks, rest) = from[..count].as_chunks::<64>();
+                    let (slots, last_slots) = to[..count].as_chunks_mut::<64>();
+                    for (block, slots) in iter::zip(blocks, slots) {
+                        // The output is several times the input, and memory is what it waits for.
+                        prefetch_lines(slots.as_ptr().wrapping_add(256).cast(), size_of_val(slots));
+                        finite &= apply(iter::zip(block, slots).map(|pair| (pair, terms)));
+                    }
+                    finite &= apply(iter::zip(rest, last_slots).map(|pair| (pair, terms)));
                     done += count;
                 }
             }

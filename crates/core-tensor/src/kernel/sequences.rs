@@ -1,10 +1,11 @@
 //! Short sequences of numbers, such as token ids, padded, packed or joined the short way.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::direct::{Cursor, Recipe, Run};
+use super::lane::Lane;
 use super::{Work, vectorized};
-use crate::{AsTensor, CastMode, DType, Scalar, Side, Tensor};
+use crate::{AsTensor, CastMode, DType, PadMode, Scalar, Side, Tensor};
 
 /// Rows of rank 1 that are short, borrowed, contiguous and of one dtype. Each costs a few
 /// nanoseconds here, and several times that as a [`Tensor`].
@@ -38,15 +39,23 @@ impl<'a> Sequences<'a> {
         rows: impl ExactSizeIterator<Item = &'a R> + Clone,
         then: impl FnOnce(&Self) -> bool,
     ) -> bool {
-        let Some((dtype, first)) = rows.clone().next().and_then(read) else { return false };
-        let mut sequences = Sequences { dtype, longest: 0, runs: smallvec![first; rows.len()] };
-        for (slot, row) in sequences.runs.iter_mut().zip(rows) {
-            match read(row) {
-                Some((found, run)) if found == dtype => *slot = run,
-                _ => return false,
-            }
-            sequences.longest = sequences.longest.max(slot.len);
+        let Some((dtype, _)) = rows.clone().next().and_then(read) else { return false };
+        // Built in place, as moving it takes as long as reading a dozen rows.
+        let mut sequences = Sequences { dtype, longest: 0, runs: SmallVec::new() };
+        sequences.runs.reserve_exact(rows.len());
+        let (slots, room) = (sequences.runs.as_mut_ptr(), sequences.runs.capacity());
+        let (mut longest, mut count) = (0, 0);
+        for row in rows.take(room) {
+            let Some((_, run)) = read(row).filter(|&(found, _)| found == dtype) else {
+                return false;
+            };
+            // SAFETY: `count < room`.
+            unsafe { slots.add(count).write(run) };
+            (longest, count) = (longest.max(run.len), count + 1);
         }
+        // SAFETY: those have been written.
+        unsafe { sequences.runs.set_len(count) };
+        sequences.longest = longest;
         then(&sequences)
     }
 
@@ -76,28 +85,49 @@ impl<'a> Sequences<'a> {
         out: &mut Tensor<'static>,
     ) -> bool {
         let (runs, width) = (&self.runs[..], format.width);
-        self.write_rows(
-            runs.len(),
-            format,
-            out,
-            #[inline(always)]
-            move |row, cursor| {
-                let run = runs[row];
-                let len = run.len.min(width);
-                if len < run.len && cut.is_none() {
-                    return false;
-                }
-                let (start, before) =
-                    (cut.unwrap_or_default().before(run.len - len), side.before(width - len));
-                if before > 0 {
-                    cursor.pad(before);
-                }
-                // SAFETY: all runs have the recipe's dtype.
-                let survived = unsafe { cursor.copy(run, start..start + len) };
-                cursor.pad(width - len - before);
-                survived
-            },
-        )
+        (cut.is_some() || self.longest <= width)
+            && self.write_rows(
+                runs.len(),
+                format,
+                out,
+                #[inline(always)]
+                move |row, cursor| {
+                    let lane = Lane::new(runs[row].len, width, side, cut);
+                    if lane.before > 0 {
+                        cursor.pad(lane.before);
+                    }
+                    // SAFETY: all runs have the recipe's dtype.
+                    let survived =
+                        unsafe { cursor.copy(runs[row], lane.start..lane.start + lane.len) };
+                    cursor.pad(lane.after());
+                    survived
+                },
+            )
+    }
+
+    /// Like [`pad_into`](Self::pad_into), with padding that is made as `mode` says.
+    pub fn pad_in_mode_into(
+        &self,
+        format: RowFormat<'_>,
+        (side, cut, mode): (Side, Option<Side>, PadMode),
+        out: &mut Tensor<'static>,
+    ) -> bool {
+        if mode == PadMode::Constant {
+            return self.pad_into(format, (side, cut), out);
+        }
+        let (runs, width) = (&self.runs[..], format.width);
+        (cut.is_some() || self.longest <= width)
+            && self.write_rows(
+                runs.len(),
+                format,
+                out,
+                #[inline(always)]
+                move |row, cursor| {
+                    let lane = Lane::new(runs[row].len, width, side, cut);
+                    // SAFETY: all runs have the recipe's dtype.
+                    unsafe { cursor.repeat(runs[row], &lane, mode) }
+                },
+            )
     }
 
     /// Lays those from `row_starts[i]` up to `row_starts[i + 1]` end to end in row `i`.

@@ -19,6 +19,42 @@ const TILE_ROWS: usize = 64;
 /// Shorter rows are gathered, which spares a call of the kernel for each.
 const MIN_DIRECT_RUN: usize = 8;
 
+/// Up to this size, copying a row takes less time than calling the C library to do it.
+const MAX_INLINE_BYTES: usize = 256;
+
+/// Copies rows of `len` elements of `size` bytes, which is at least 8 bytes for each.
+unsafe fn copy_short_rows(from: *const u8, to: *mut u8, rows: Step, len: usize, size: usize) {
+    #[inline(always)]
+    unsafe fn by<const N: usize>(
+        from: *const u8,
+        to: *mut u8,
+        rows: Step,
+        bytes: usize,
+        size: usize,
+    ) {
+        for row in 0..rows.len {
+            let from = from.wrapping_offset(row as isize * rows.stride * size as isize);
+            let to = to.wrapping_add(row * rows.pitch * size);
+            // The last piece may overlap the one before it.
+            for piece in 0..bytes.div_ceil(N) {
+                let at = (piece * N).min(bytes - N);
+                // SAFETY: `at + N <= bytes`.
+                unsafe { to.add(at).copy_from_nonoverlapping(from.add(at), N) };
+            }
+        }
+    }
+    // SAFETY: the caller's promise.
+    vectorized(
+        #[inline(always)]
+        move || unsafe {
+            match len * size {
+                bytes @ 32.. => by::<32>(from, to, rows, bytes, size),
+                bytes => by::<8>(from, to, rows, bytes, size),
+            }
+        },
+    );
+}
+
 impl Copier<'_> {
     /// Copies a block.
     #[inline(always)]
@@ -90,7 +126,10 @@ impl Copier<'_> {
         let tile_rows = if transposes { TILE_ROWS } else { 1 };
         // SAFETY: the caller's plane.
         unsafe {
-            if columns.stride == 1 && (columns.len >= MIN_DIRECT_RUN || !gathering_pays) {
+            let is_short = in_place && columns.len * self.from_size <= MAX_INLINE_BYTES;
+            if columns.stride == 1 && columns.len >= MIN_DIRECT_RUN && is_short {
+                copy_short_rows(from, to.address, rows, columns.len, self.from_size);
+            } else if columns.stride == 1 && (columns.len >= MIN_DIRECT_RUN || !gathering_pays) {
                 for row in 0..rows.len {
                     let from = self.step(from, row as isize * rows.stride);
                     self.run(from, self.skip(to, row * rows.pitch), columns.len);

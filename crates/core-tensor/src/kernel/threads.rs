@@ -10,7 +10,7 @@ use std::{mem, thread};
 use rayon::ThreadPoolBuilder;
 
 /// Below this, waking a thread costs more than it saves.
-const PARALLEL_BYTES: usize = 2 << 20;
+const PARALLEL_BYTES: usize = 1 << 20;
 
 /// Parts are small enough that a thread which wakes late still takes its share.
 const MIN_PART_BYTES: usize = 256 << 10;

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use super::convert::Convert;
 use super::fill::Pattern;
+use super::lane::Lane;
 use super::vectorized;
 use crate::{DType, Side, Tensor};
 
@@ -69,12 +70,12 @@ impl Usual<'_> {
     ) -> usize {
         let ((from_size, to_size), count) = (self.sizes, range.end - range.start);
         for (number, row) in rows.iter().enumerate() {
-            let Some((mut from, mut len)) = self.elements(row) else { return number };
-            if len > self.len {
-                let Some(cut) = self.cut else { return number };
-                (from, len) = (from.wrapping_add(cut.before(len - self.len) * from_size), self.len);
+            let Some((from, size)) = self.elements(row) else { return number };
+            if size > self.len && self.cut.is_none() {
+                return number;
             }
-            let before = side.before(self.len - len);
+            let Lane { start, len, before, .. } = Lane::new(size, self.len, side, self.cut);
+            let from = from.wrapping_add(start * from_size);
             let within = |position: usize| position.saturating_sub(range.start).min(count);
             let (start, end) = (within(before), within(before + len));
             // SAFETY: the three parts make up `range`, and the middle one lies within the row.

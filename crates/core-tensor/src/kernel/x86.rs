@@ -2,6 +2,7 @@
 //! has a portable twin, and needs a processor with AVX2.
 
 use std::arch::x86_64::*;
+use std::hint::black_box;
 use std::ptr::copy_nonoverlapping;
 
 use super::memory::LINE;
@@ -40,19 +41,26 @@ pub(super) unsafe fn stream<const REPEAT: bool>(from: *const u8, to: *mut u8, by
 #[target_feature(enable = "avx2,f16c")]
 pub(super) unsafe fn f32_to_half<D: Number>(from: *const f32, to: *mut D, len: usize) -> bool {
     let is_f16 = D::DTYPE == DType::F16;
+    // Given the constant, the compiler would turn each shuffle into three.
+    let low_then_high = _mm_setr_epi8(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15);
+    let low_then_high = _mm256_broadcastsi128_si256(black_box(low_then_high));
     let mut largest = _mm256_setzero_si256();
-    for start in starts(len) {
+    for_groups(len, |start| {
         // SAFETY: `start + 16 <= len`.
         unsafe {
+            _mm_prefetch::<_MM_HINT_T0>(from.add(start).wrapping_byte_add(1 << 10).cast());
             let (first, second) =
                 (_mm256_loadu_ps(from.add(start)), _mm256_loadu_ps(from.add(start + 8)));
-            let (halves, sizes) =
-                if is_f16 { round_to_f16(first, second) } else { round_to_bf16(first, second) };
+            let (halves, sizes) = if is_f16 {
+                round_to_f16(first, second)
+            } else {
+                round_to_bf16(first, second, low_then_high)
+            };
             _mm256_storeu_si256(to.add(start).cast(), halves);
             // Doubling drops the sign.
             largest = _mm256_max_epu16(largest, _mm256_add_epi16(sizes, sizes));
         }
-    }
+    });
     let limit: u16 = if is_f16 { 0x7bff } else { 0x7f7e };
     let excess = _mm256_subs_epu16(largest, _mm256_set1_epi16((limit << 1) as i16));
     _mm256_testz_si256(excess, excess) == 1
@@ -70,19 +78,13 @@ fn round_to_f16(first: __m256, second: __m256) -> (__m256i, __m256i) {
 /// halves apart takes half the instructions that the compiler's code does.
 #[inline]
 #[target_feature(enable = "avx2")]
-fn round_to_bf16(first: __m256, second: __m256) -> (__m256i, __m256i) {
-    let low_then_high = _mm_setr_epi8(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15);
-    let split = |values| {
-        _mm256_shuffle_epi8(_mm256_castps_si256(values), _mm256_broadcastsi128_si256(low_then_high))
-    };
+fn round_to_bf16(first: __m256, second: __m256, low_then_high: __m256i) -> (__m256i, __m256i) {
+    let split = |values| _mm256_shuffle_epi8(_mm256_castps_si256(values), low_then_high);
     let (first, second) = (split(first), split(second));
     let (low, high) = (_mm256_unpacklo_epi64(first, second), _mm256_unpackhi_epi64(first, second));
-    // An odd value breaks a tie upward.
-    let low = _mm256_or_si256(low, _mm256_and_si256(high, _mm256_set1_epi16(1)));
-    let above_half = _mm256_cmpgt_epi16(
-        _mm256_xor_si256(low, _mm256_set1_epi16(i16::MIN)),
-        _mm256_setzero_si256(),
-    );
+    // An even value breaks a tie downward.
+    let low = _mm256_subs_epu16(low, _mm256_andnot_si256(high, _mm256_set1_epi16(1)));
+    let above_half = _mm256_cmpgt_epi16(_mm256_setzero_si256(), low);
     (_mm256_permute4x64_epi64::<0b11_01_10_00>(_mm256_sub_epi16(high, above_half)), high)
 }
 
@@ -92,20 +94,25 @@ fn round_to_bf16(first: __m256, second: __m256) -> (__m256i, __m256i) {
 /// Both pointers are valid for `len` values.
 #[target_feature(enable = "avx2,f16c")]
 pub(super) unsafe fn f16_to_f32(from: *const u16, to: *mut f32, len: usize) {
-    for start in starts(len) {
+    for_groups(len, |start| {
         for at in [start, start + 8] {
             // SAFETY: `at + 8 <= len`.
             unsafe {
                 _mm256_storeu_ps(to.add(at), _mm256_cvtph_ps(_mm_loadu_si128(from.add(at).cast())))
             };
         }
-    }
+    });
 }
 
-/// Where each group of [`HALVES`] starts. The last may overlap the one before it.
+/// Visits the start of each group of [`HALVES`]. The last may overlap the one before it.
 #[inline(always)]
-fn starts(len: usize) -> impl Iterator<Item = usize> {
-    (0..len.div_ceil(HALVES)).map(move |group| (group * HALVES).min(len - HALVES))
+fn for_groups(len: usize, mut visit: impl FnMut(usize)) {
+    for group in 0..len / HALVES {
+        visit(group * HALVES);
+    }
+    if !len.is_multiple_of(HALVES) {
+        visit(len - HALVES);
+    }
 }
 
 /// Transposes `rows` × `columns` elements of 4 or 8 bytes, both multiples of 8. Columns are

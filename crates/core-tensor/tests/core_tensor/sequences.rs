@@ -3,7 +3,7 @@
 use tensorfeed_core_tensor::kernel::{RowFormat, Sequences};
 use tensorfeed_core_tensor::ndarray::{Array1, s};
 use tensorfeed_core_tensor::{
-    AsTensor, CastMode, DType, Frame, RowError, Scalar, Side, StackAxis, Tensor,
+    AsTensor, CastMode, DType, Frame, PadMode, RowError, Scalar, Side, StackAxis, Tensor,
 };
 
 use crate::generate::{Draw, MODES, cases, numbers};
@@ -47,9 +47,15 @@ fn padded_sequences_equal_a_stack() {
             (draw.pick(&MODES), 1 + draw.up_to(200), draw.pick(&[0, 1, -7]).into());
         let (side, cut) = (draw.pick(&SIDES), Some(draw.pick(&SIDES)).filter(|_| !draw.one_in(3)));
         let format = RowFormat { dtype, mode, width, pad_value: Some(&pad) };
-        let done = Sequences::with(rows.iter(), |it| it.pad_into(format, (side, cut), &mut out));
         let frame = Frame::new(dtype, &[width]).cast_mode(mode).side(side).cut(cut);
-        assert_same(done, &out, stacked(frame, &pad, &rows));
+        let done = Sequences::with(rows.iter(), |it| it.pad_into(format, (side, cut), &mut out));
+        assert_same(done, &out, stacked(frame.clone(), &pad, &rows));
+
+        let pad_mode = draw.pick(&[PadMode::Edge, PadMode::Reflect, PadMode::Wrap]);
+        let done = Sequences::with(rows.iter(), |it| {
+            it.pad_in_mode_into(format, (side, cut, pad_mode), &mut out)
+        });
+        assert_same(done, &out, stacked(frame.pad_mode(pad_mode), &pad, &rows));
     });
 }
 

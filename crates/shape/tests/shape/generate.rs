@@ -18,7 +18,7 @@ pub(crate) const BOUNDARIES: [usize; 22] =
     [0, 1, 2, 3, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 129, 255, 257, 1023, 1025];
 
 /// A job of this many bytes is shared between threads.
-pub(crate) const THREAD_BYTES: usize = 2 << 20;
+pub(crate) const THREAD_BYTES: usize = 1 << 20;
 
 pub(crate) fn config() -> ProptestConfig {
     ProptestConfig {

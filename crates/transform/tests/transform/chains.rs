@@ -83,3 +83,20 @@ fn an_unknown_key_is_refused_anywhere() {
         assert!(error.to_string().contains("typo"), "{error}");
     }
 }
+
+#[test]
+fn a_cast_and_a_padding_give_what_they_give_apart() {
+    let pad = || PadEnd::new([3]).unwrap();
+    let inputs = [&[1.0, 2.0][..], &[1.0, 2.5], &[1.0, 2.0, 3.0, 4.0], &[1.0, 2.0, 3.0, 4.5]];
+    for cast in [TypeCast::new(DType::U8), TypeCast::new(DType::U8).lossy()] {
+        for pad in [pad(), pad().value(7), pad().value(-1), pad().cut(Side::Right)] {
+            for input in inputs {
+                let at = |step| move |cause: TransformError| format!("step {step}: {cause}");
+                let apart = cast.apply(input).map_err(at(0));
+                let apart = apart.and_then(|cast| pad.apply(&cast).map_err(at(1)));
+                let together = cast.then(pad.clone()).apply(input);
+                assert_eq!(together.map_err(|error| error.to_string()), apart);
+            }
+        }
+    }
+}
