@@ -7,11 +7,12 @@ use super::vectorized;
 use crate::DType;
 
 /// Copies the bits of `rows.len` × `columns.len` elements to `tile`, whose rows are
-/// `rows.pitch` apart.
+/// `rows.pitch` apart. `next` is where the next call will likely start, and may be any address.
 ///
 /// # Safety
 /// `from` is valid for all of those elements, and `tile` is aligned and has room for them.
-pub(super) type Gather = unsafe fn(from: *const u8, rows: Step, columns: Step, tile: *mut u8);
+pub(super) type Gather =
+    unsafe fn(from: *const u8, rows: Step, columns: Step, tile: *mut u8, next: *const u8);
 
 pub(super) fn kernel(dtype: DType) -> Gather {
     match dtype.size() {
@@ -23,7 +24,7 @@ pub(super) fn kernel(dtype: DType) -> Gather {
     }
 }
 
-unsafe fn gather<T>(from: *const u8, rows: Step, columns: Step, tile: *mut u8) {
+unsafe fn gather<T>(from: *const u8, rows: Step, columns: Step, tile: *mut u8, next: *const u8) {
     let plane = Plane::<T> { from: from.cast(), tile: tile.cast(), pitch: rows.pitch };
     let (height, width) = (rows.len, columns.len);
     vectorized(
@@ -52,7 +53,7 @@ unsafe fn gather<T>(from: *const u8, rows: Step, columns: Step, tile: *mut u8) {
                 (_, down, _, -1) => plane.by_rows((height, down), (width, -1)),
                 (_, down, _, 0) => plane.by_rows((height, down), (width, 0)),
                 (_, down, _, 2) => plane.by_rows((height, down), (width, 2)),
-                (8.., 1, _, across) => plane.transpose(height, (width, across)),
+                (8.., 1, _, across) => plane.transpose(height, (width, across), next),
                 (_, down, _, across) => plane.by_rows((height, down), (width, across)),
             }
         },
@@ -91,11 +92,11 @@ impl<T> Plane<T> {
     }
 
     #[inline(always)]
-    unsafe fn transpose(&self, height: usize, (width, across): Extent) {
+    unsafe fn transpose(&self, height: usize, (width, across): Extent, next: *const u8) {
         let (rows, columns) = (height / 8 * 8, width / 8 * 8);
         // SAFETY: the blocks and the two margins cover the extents and no more.
         unsafe {
-            self.transpose_blocks(rows, (columns, across));
+            self.transpose_blocks(rows, (columns, across), next);
             self.at((rows, 1), (0, across)).by_columns((height - rows, 1), (columns, across));
             self.at((0, 1), (columns, across)).by_columns((height, 1), (width - columns, across));
         }
@@ -103,13 +104,15 @@ impl<T> Plane<T> {
 
     /// Both sizes are multiples of 8.
     #[inline(always)]
-    unsafe fn transpose_blocks(&self, height: usize, (width, across): Extent) {
+    unsafe fn transpose_blocks(&self, height: usize, (width, across): Extent, next: *const u8) {
         #[cfg(target_arch = "x86_64")]
         if const { matches!(size_of::<T>(), 4 | 8) } && super::level().as_avx2().is_some() {
             let (from, to) = ((self.from, across), (self.tile, self.pitch));
             // SAFETY: the level and the element size were just checked.
-            return unsafe { super::x86::transpose(from, to, height, width) };
+            return unsafe { super::x86::transpose(from, to, (height, width), next.cast()) };
         }
+        #[cfg(not(target_arch = "x86_64"))]
+        let _ = next;
         for column in (0..width).step_by(8) {
             // SAFETY: `column + 8 <= width`.
             unsafe { self.at((0, 1), (column, across)).by_rows((height, 1), (8, across)) };

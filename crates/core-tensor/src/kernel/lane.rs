@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::strided::{BAND_ROWS, TILE_ROWS};
 use crate::storage::Store;
 use crate::{Frame, PadMode, Side, Tensor, with_dtype};
 
@@ -85,14 +86,16 @@ impl Lane {
 /// How many output elements a thread should take at a time, so that it uses whole cache lines of
 /// inputs that are laid out like `tensor`.
 pub(crate) fn part_unit(frame: &Frame, tensor: &Tensor<'_>) -> usize {
-    const DENSE_ELEMENTS: usize = 64;
     let mut lanes = Lanes::from_elem(Lane::default(), frame.shape.len());
     if tensor.rank() == lanes.len() {
         Lane::lay_out(&mut lanes, frame, tensor);
     }
     let moving = lanes.iter().filter(|lane| lane.len > 1 && lane.stride != 0);
     let densest = moving.min_by_key(|lane| lane.stride.unsigned_abs());
-    densest.map_or(1, |lane| lane.pitch * lane.width.min(DENSE_ELEMENTS))
+    densest.map_or(1, |lane| {
+        let band = (lane.width / 8).next_multiple_of(TILE_ROWS).clamp(TILE_ROWS, BAND_ROWS);
+        lane.pitch * lane.width.min(band)
+    })
 }
 
 /// The first element's address, and the strides unless they are row-major.

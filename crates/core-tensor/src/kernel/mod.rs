@@ -36,6 +36,7 @@ mod place;
 mod quick;
 mod scale;
 mod sequences;
+mod short_rows;
 mod simd;
 mod small;
 mod strided;

@@ -4,56 +4,21 @@ use super::block::{Block, Step};
 use super::copy::{Copier, Target};
 use super::fill::Pattern;
 use super::memory::{LINE, Scratch, prefetch_lines};
+use super::short_rows::{ROWS_AHEAD, SHORT_ROW_BYTES, copy_short_rows};
 use super::{gather, vectorized};
 use crate::DType;
 
 /// A strided block goes through a tile of this size, which stays in the first-level cache.
 const TILE_BYTES: usize = 16 << 10;
 
-/// A large transposition needs longer runs, on both sides, than that tile has.
-const WIDE_TILE_BYTES: usize = 64 << 10;
-
 /// The rows of a tile in a transposition: enough to use whole cache lines of the input.
-const TILE_ROWS: usize = 64;
+pub(super) const TILE_ROWS: usize = 64;
+
+/// Its tiles go down this many rows before they go across, which stays in the same pages of the input.
+pub(super) const BAND_ROWS: usize = 4 * TILE_ROWS;
 
 /// Shorter rows are gathered, which spares a call of the kernel for each.
 const MIN_DIRECT_RUN: usize = 8;
-
-/// Up to this size, copying a row takes less time than calling the C library to do it.
-const MAX_INLINE_BYTES: usize = 256;
-
-/// Copies rows of `len` elements of `size` bytes, which is at least 8 bytes for each.
-unsafe fn copy_short_rows(from: *const u8, to: *mut u8, rows: Step, len: usize, size: usize) {
-    #[inline(always)]
-    unsafe fn by<const N: usize>(
-        from: *const u8,
-        to: *mut u8,
-        rows: Step,
-        bytes: usize,
-        size: usize,
-    ) {
-        for row in 0..rows.len {
-            let from = from.wrapping_offset(row as isize * rows.stride * size as isize);
-            let to = to.wrapping_add(row * rows.pitch * size);
-            // The last piece may overlap the one before it.
-            for piece in 0..bytes.div_ceil(N) {
-                let at = (piece * N).min(bytes - N);
-                // SAFETY: `at + N <= bytes`.
-                unsafe { to.add(at).copy_from_nonoverlapping(from.add(at), N) };
-            }
-        }
-    }
-    // SAFETY: the caller's promise.
-    vectorized(
-        #[inline(always)]
-        move || unsafe {
-            match len * size {
-                bytes @ 32.. => by::<32>(from, to, rows, bytes, size),
-                bytes => by::<8>(from, to, rows, bytes, size),
-            }
-        },
-    );
-}
 
 impl Copier<'_> {
     /// Copies a block.
@@ -126,107 +91,129 @@ impl Copier<'_> {
         let tile_rows = if transposes { TILE_ROWS } else { 1 };
         // SAFETY: the caller's plane.
         unsafe {
-            let is_short = in_place && columns.len * self.from_size <= MAX_INLINE_BYTES;
+            let is_short = in_place && SHORT_ROW_BYTES.contains(&(columns.len * self.from_size));
             if columns.stride == 1 && columns.len >= MIN_DIRECT_RUN && is_short {
-                copy_short_rows(from, to.address, rows, columns.len, self.from_size);
+                copy_short_rows::<false>(from, to.address, rows, columns.len, self.from_size);
             } else if columns.stride == 1 && (columns.len >= MIN_DIRECT_RUN || !gathering_pays) {
                 for row in 0..rows.len {
                     let from = self.step(from, row as isize * rows.stride);
                     self.run(from, self.skip(to, row * rows.pitch), columns.len);
                 }
             } else if in_place && bytes <= TILE_BYTES {
-                gather::kernel(self.from)(from, rows, columns, to.address);
+                gather::kernel(self.from)(from, rows, columns, to.address, from);
             } else if in_place {
                 let gather = gather::kernel(self.from);
-                self.for_tiles(
-                    from,
-                    to,
-                    (rows, columns),
-                    (TILE_BYTES, tile_rows),
-                    |_, from, to, rows, columns| {
-                        gather(from, rows, columns, to.address);
-                    },
-                );
-            } else if transposes && rows.len >= TILE_ROWS / 2 && bytes >= 16 * WIDE_TILE_BYTES {
-                self.through_tiles::<{ WIDE_TILE_BYTES + TILE_ROWS * LINE }>(
-                    from,
-                    to,
-                    (rows, columns),
-                    (WIDE_TILE_BYTES, tile_rows),
-                );
+                self.for_tiles(from, to, (rows, columns), tile_rows, |_, tile| {
+                    gather(tile.from, tile.rows, tile.columns, tile.to.address, tile.next);
+                });
             } else {
-                self.through_tiles::<TILE_BYTES>(
-                    from,
-                    to,
-                    (rows, columns),
-                    (TILE_BYTES, tile_rows),
-                );
+                self.through_tiles(from, to, (rows, columns), tile_rows);
             }
         }
     }
 
-    /// Gathers each tile into `SCRATCH` bytes, and converts it from there.
+    /// Gathers each tile on the stack, and converts it from there.
     #[inline(never)]
-    unsafe fn through_tiles<const SCRATCH: usize>(
+    unsafe fn through_tiles(
         &mut self,
         from: *const u8,
         to: Target,
         plane: (Step, Step),
-        tile: (usize, usize),
+        min_rows: usize,
     ) {
+        const SCRATCH: usize = TILE_BYTES + TILE_ROWS * LINE;
         let mut scratch = Scratch::<SCRATCH>::NEW;
         let (scratch, gather, size) =
             (scratch.address(), gather::kernel(self.from), self.from_size);
-        self.for_tiles(from, to, plane, tile, |this, from, to, rows, columns| {
-            let (height, width) = (rows.len, columns.len);
-            // Whole rows of the output follow each other, and make one run.
-            let (runs, len) =
-                if width == rows.pitch { (1, height * width) } else { (height, width) };
-            // A spare line after each row spreads the rows over the cache's sets.
-            let spread = runs > 1 && height * (width * size + LINE) <= SCRATCH;
-            let pitch = if spread { width + LINE / size } else { width };
-            // SAFETY: a part of the caller's plane that fits the scratch memory. Its copies of
-            // strings are only read, while the originals are borrowed.
-            unsafe {
-                gather(from, Step { pitch, ..rows }, columns, scratch);
-                for run in 0..runs {
-                    // Runs lie far apart, so the processor does not foresee the next ones.
-                    if spread && run + 2 < runs {
-                        let ahead = this.skip(to, (run + 2) * rows.pitch).address;
-                        prefetch_lines(ahead, len * this.to_size);
+        self.for_tiles(
+            from,
+            to,
+            plane,
+            min_rows,
+            |this, Tile { from, to, rows, columns, next }| {
+                let (height, width) = (rows.len, columns.len);
+                // Whole rows of the output follow each other, and make one run.
+                let (runs, len) =
+                    if width == rows.pitch { (1, height * width) } else { (height, width) };
+                // A spare line after each row spreads the rows over the cache's sets.
+                let spread = runs > 1 && height * (width * size + LINE) <= SCRATCH;
+                let pitch = if spread { width + LINE / size } else { width };
+                // SAFETY: a part of the caller's plane that fits the scratch memory. Its copies of
+                // strings are only read, while the originals are borrowed.
+                unsafe {
+                    gather(from, Step { pitch, ..rows }, columns, scratch, next);
+                    if this.bitwise && runs > 1 && SHORT_ROW_BYTES.contains(&(len * size)) {
+                        let rows = Step { stride: pitch as isize, ..rows };
+                        return copy_short_rows::<true>(scratch, to.address, rows, len, size);
                     }
-                    let from = this.step(scratch, (run * pitch) as isize);
-                    this.run(from, this.skip(to, run * rows.pitch), len);
+                    for run in 0..runs {
+                        if spread {
+                            prefetch_lines(
+                                this.skip(to, (run + ROWS_AHEAD) * rows.pitch).address,
+                                len * this.to_size,
+                            );
+                        }
+                        let from = this.step(scratch, (run * pitch) as isize);
+                        this.run(from, this.skip(to, run * rows.pitch), len);
+                    }
                 }
-            }
-        });
+            },
+        );
     }
 
-    /// Cuts a plane into tiles of at most `bytes`, with at least `min_rows` rows if it has them.
+    /// Cuts a plane into tiles, with at least `min_rows` rows if it has them.
     #[inline(always)]
     fn for_tiles(
         &mut self,
         from: *const u8,
         to: Target,
         (rows, columns): (Step, Step),
-        (bytes, min_rows): (usize, usize),
-        mut tile: impl FnMut(&mut Self, *const u8, Target, Step, Step),
+        min_rows: usize,
+        mut visit: impl FnMut(&mut Self, Tile),
     ) {
-        if rows.len * columns.len * self.from_size <= bytes {
-            return tile(self, from, to, rows, columns);
+        if rows.len * columns.len * self.from_size <= TILE_BYTES {
+            return visit(self, Tile { from, to, rows, columns, next: from });
         }
-        let capacity = bytes / self.from_size;
+        let capacity = TILE_BYTES / self.from_size;
         let width = columns.len.min(capacity / rows.len.min(min_rows) / 8 * 8);
         let height = if rows.len * width <= capacity { rows.len } else { capacity / width };
         let height = if height > 8 && height < rows.len { height / 8 * 8 } else { height };
-        for top in (0..rows.len).step_by(height) {
+        let band = if min_rows > 1 { BAND_ROWS.next_multiple_of(height) } else { height };
+        let size = self.from_size as isize;
+        let input = |top: usize, left: usize| {
+            let offset = (top as isize)
+                .wrapping_mul(rows.stride)
+                .wrapping_add((left as isize).wrapping_mul(columns.stride));
+            from.wrapping_offset(offset.wrapping_mul(size))
+        };
+        for first in (0..rows.len).step_by(band) {
+            let end = rows.len.min(first + band);
             for left in (0..columns.len).step_by(width) {
-                let from =
-                    self.step(from, top as isize * rows.stride + left as isize * columns.stride);
-                let to = self.skip(to, top * rows.pitch + left);
-                let rows = Step { len: height.min(rows.len - top), ..rows };
-                tile(self, from, to, rows, Step { len: width.min(columns.len - left), ..columns });
+                for top in (first..end).step_by(height) {
+                    let next = if top + height < end {
+                        input(top + height, left)
+                    } else {
+                        input(first, left + width)
+                    };
+                    let tile = Tile {
+                        from: input(top, left),
+                        to: self.skip(to, top * rows.pitch + left),
+                        rows: Step { len: height.min(end - top), ..rows },
+                        columns: Step { len: width.min(columns.len - left), ..columns },
+                        next,
+                    };
+                    visit(self, tile);
+                }
             }
         }
     }
+}
+
+struct Tile {
+    from: *const u8,
+    to: Target,
+    rows: Step,
+    columns: Step,
+    /// The input of the tile after this one.
+    next: *const u8,
 }

@@ -116,7 +116,8 @@ fn for_groups(len: usize, mut visit: impl FnMut(usize)) {
 }
 
 /// Transposes `rows` × `columns` elements of 4 or 8 bytes, both multiples of 8. Columns are
-/// contiguous in `from`, `stride` apart, and rows are contiguous in `to`, `pitch` apart.
+/// contiguous in `from`, `stride` apart, and rows are contiguous in `to`, `pitch` apart. It
+/// prefetches as many from `next`.
 ///
 /// # Safety
 /// Both pointers are valid for those elements.
@@ -124,8 +125,8 @@ fn for_groups(len: usize, mut visit: impl FnMut(usize)) {
 pub(super) unsafe fn transpose<T>(
     (from, stride): (*const T, isize),
     (to, pitch): (*mut T, usize),
-    rows: usize,
-    columns: usize,
+    (rows, columns): (usize, usize),
+    next: *const T,
 ) {
     // Loads that fill half a vector each save a round of shuffles.
     let half = 16 / size_of::<T>();
@@ -134,10 +135,9 @@ pub(super) unsafe fn transpose<T>(
             let at =
                 |i: usize| from.wrapping_offset((column + i) as isize * stride).wrapping_add(row);
             // The processor does not foresee so many streams. Four rounds span one cache line.
-            // Fetching two lines off spares the sets in use, where the stride is a power of two.
             for i in 0..half / 2 {
-                let later = at(16 + row / half % 4 * (half / 2) + i).wrapping_sub(row);
-                _mm_prefetch::<_MM_HINT_T0>(later.wrapping_add(row ^ (8 * half)).cast());
+                let later = (column + row / half % 4 * (half / 2) + i) as isize * stride;
+                _mm_prefetch::<_MM_HINT_T1>(next.wrapping_offset(later).wrapping_add(row).cast());
             }
             // SAFETY: `row + half <= rows` and `column + 2 * half <= columns`.
             unsafe {

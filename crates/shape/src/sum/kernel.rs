@@ -1,5 +1,7 @@
 //! The loops that add.
 
+use std::{array, mem};
+
 use tensorfeed_core_tensor::kernel::vectorized;
 
 use super::layout::{Level, NARROW};
@@ -210,14 +212,36 @@ fn add_rows<T: Summand>(values: &[T], rows: usize, pitch: usize, totals: &mut [T
             // number must be a constant.
             let each =
                 if rows * pitch * size_of::<T>() > CACHED_BYTES { rows / STREAMS } else { 0 };
-            for row in 0..each {
-                add_band(&values[row * pitch..], STREAMS, each * pitch, totals);
+            if each > 0 {
+                add_streams(values, each, pitch, totals);
             }
             for row in (each * STREAMS..rows).step_by(BAND) {
                 add_band(&values[row * pitch..], BAND.min(rows - row), pitch, totals);
             }
         },
     );
+}
+
+/// Adds the first [`STREAMS`] times `each` rows. Widening only after many of them leaves the
+/// processor free to load ahead.
+#[inline(always)]
+fn add_streams<T: Summand>(values: &[T], each: usize, pitch: usize, totals: &mut [T::Total]) {
+    const COLUMNS: usize = 1024;
+    let mut sums = [T::Partial::default(); COLUMNS];
+    for first in (0..each).step_by(MAX_RUN) {
+        for (left, totals) in (0..).step_by(COLUMNS).zip(totals.chunks_mut(COLUMNS)) {
+            let sums = &mut sums[..totals.len()];
+            for row in first..each.min(first + MAX_RUN) {
+                let [a, b, c, d]: [_; STREAMS] = array::from_fn(|stream| {
+                    &values[(stream * each + row) * pitch + left..][..sums.len()]
+                });
+                for (at, sum) in sums.iter_mut().enumerate() {
+                    *sum = *sum + ((a[at].term() + b[at].term()) + (c[at].term() + d[at].term()));
+                }
+            }
+            totals.iter_mut().zip(sums).for_each(|(total, sum)| *total += T::widen(mem::take(sum)));
+        }
+    }
 }
 
 /// Adds a few rows, as many columns at a time as the registers hold.
