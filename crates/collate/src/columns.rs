@@ -86,39 +86,22 @@ pub(crate) struct Columns<'a> {
 impl<'a> Columns<'a> {
     #[inline]
     pub(crate) fn gather(
-        mut samples: impl Iterator<Item = &'a (impl AsSample + ?Sized + 'a)>,
+        samples: impl Iterator<Item = &'a (impl AsSample + ?Sized + 'a)>,
     ) -> Result<Self, CollateError> {
         // An iterator's hint is not to be trusted with much memory.
         const MAX_ROOM: usize = 1 << 16;
-        const GROUP: usize = 8;
         let room = samples.size_hint().0.min(MAX_ROOM);
         let mut columns = Columns { columns: Vec::new(), samples: 0, room };
-        // Reading a value just after it is written stalls the processor, so several samples wait.
-        let (mut fields, mut ends) = (Sample::with_capacity(8), [0; GROUP]);
-        loop {
-            let mut count = 0;
-            for (end, sample) in ends.iter_mut().zip(&mut samples) {
-                sample.add_fields(&mut fields);
-                (*end, count) = (fields.len(), count + 1);
-            }
-            columns.add_all(&mut fields, &ends[..count])?;
-            if count < GROUP {
-                return Ok(columns);
-            }
+        let mut fields = Sample::new();
+        for sample in samples {
+            sample.add_fields(&mut fields);
+            columns.add(fields.fields_mut())?;
+            fields.fields_mut().clear();
         }
+        Ok(columns)
     }
 
-    /// Moves the values of samples whose fields end at `ends` to their columns.
-    fn add_all(&mut self, fields: &mut Sample<'a>, ends: &[usize]) -> Result<(), CollateError> {
-        let (fields, mut start) = (fields.fields_mut(), 0);
-        for &end in ends {
-            self.add(&mut fields[start..end])?;
-            start = end;
-        }
-        fields.clear();
-        Ok(())
-    }
-
+    /// Moves a sample's values to their columns.
     #[inline(always)]
     fn add(
         &mut self,

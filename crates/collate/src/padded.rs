@@ -155,7 +155,7 @@ impl Padded {
         }
         let (dtype, mode) = (dtype.unwrap_or(rows.dtype()), cast.unwrap_or_default());
         let format = RowFormat { dtype, mode, width, pad_value: value.as_ref() };
-        rows.pad_in_mode_into(format, (side, *cut, pad_mode.unwrap_or_default()), &mut self.data)
+        rows.pad_into(format, (side, *cut, pad_mode.unwrap_or_default()), &mut self.data)
     }
 
     fn pad_tensors(

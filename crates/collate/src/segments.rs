@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use tensorfeed_core_tensor::kernel::dims;
 use tensorfeed_core_tensor::ndarray::ArrayD;
 use tensorfeed_core_tensor::{
     AsTensor, DType, Dims, Number, Scalar, Tensor, TensorError, bf16, f16,
@@ -37,7 +38,10 @@ pub enum Attention {
 
 impl Default for Segments {
     fn default() -> Self {
-        Segments { offsets: vec![0], row_starts: vec![0, 0], packed_width: None }
+        // Room for a usual batch, as growing costs more than a small one does.
+        let mut offsets = Vec::with_capacity(33);
+        offsets.push(0);
+        Segments { offsets, row_starts: vec![0, 0], packed_width: None }
     }
 }
 
@@ -230,7 +234,7 @@ impl Segments {
     }
 
     pub(crate) fn shape(&self) -> Dims {
-        self.packed_width.map(|_| self.rows()).into_iter().chain([self.width()]).collect()
+        self.packed_width.map_or_else(|| dims(&[self.width()]), |width| dims(&[self.rows(), width]))
     }
 
     /// The cells that a row's sequences leave over.

@@ -1,5 +1,8 @@
 //! From a rule and the tensors of one field, to the frame that they are stacked through.
 
+use std::iter;
+
+use tensorfeed_core_tensor::kernel::dims;
 use tensorfeed_core_tensor::{
     CastMode, DType, Dims, Frame, StackAxis, Tensor, TensorError, resolve_axis,
 };
@@ -54,7 +57,7 @@ impl<'a> Stacker<'a> {
             place + usize::from(place >= batch_axis)
         };
 
-        let mut shape = Dims::from_slice(first.shape());
+        let mut shape = dims(first.shape());
         let axes = out.padding.reset(side, batch_axis, ragged.len());
         for (number, (measured, &axis)) in axes.zip(&ragged).enumerate() {
             measured.lengths.extend(rows.iter().map(|row| row.shape()[axis]));
@@ -98,7 +101,7 @@ impl<'a> Stacker<'a> {
     }
 
     /// The sample's axis behind each axis of its frame. Empty if none moves.
-    #[inline]
+    #[inline(always)]
     fn order(&self, rank: usize, time: Option<usize>) -> Result<Dims, TensorError> {
         let time = time.filter(|_| self.time_major());
         let mut order = match &self.rule.0.order {
@@ -113,7 +116,7 @@ impl<'a> Stacker<'a> {
         Ok(order)
     }
 
-    #[inline]
+    #[inline(always)]
     fn frame(&self, dtype: DType, shape: &[usize], order: &[usize]) -> Result<Frame, TensorError> {
         let rule = &self.rule.0;
         let mut frame = Frame::new(dtype, shape)
@@ -213,7 +216,7 @@ fn wrong_rank(expected: usize, found: usize) -> CollateError {
     CollateError::at(0, TensorError::Rank { expected, found })
 }
 
-#[inline]
+#[inline(always)]
 fn resolve_axes(axes: &[isize], rank: usize) -> Result<Dims, CollateError> {
     let mut resolved = Dims::new();
     for &axis in axes {
@@ -228,10 +231,16 @@ fn resolve_axes(axes: &[isize], rank: usize) -> Result<Dims, CollateError> {
 /// Demands the first row's rank of every row, and its sizes outside the ragged axes.
 pub(crate) fn check_shapes(rows: &[Tensor<'_>], ragged: &[usize]) -> Result<(), CollateError> {
     let Some(expected) = rows.first().map(Tensor::shape) else { return Ok(()) };
-    let fixed: Dims = (0..expected.len()).filter(|axis| !ragged.contains(axis)).collect();
-    let fixed = fixed.as_slice();
-    let differs = |found: &[usize]| {
-        found.len() != expected.len() || fixed.iter().any(|&axis| found[axis] != expected[axis])
+    // A bit for each axis. Shapes of more axes are refused with the output's.
+    let bit = |axis: usize| 1u64.unbounded_shl(axis as u32);
+    let free = ragged.iter().fold(0, |free, &axis| free | bit(axis));
+    let differs = |found: &[usize]| match (found, expected) {
+        ([found], [expected]) => free == 0 && found != expected,
+        _ => {
+            let mut sizes = iter::zip(found, expected).enumerate();
+            found.len() != expected.len()
+                || sizes.any(|(axis, (found, expected))| found != expected && free & bit(axis) == 0)
+        }
     };
     let Some(sample) = rows.iter().position(|row| differs(row.shape())) else { return Ok(()) };
     let (expected, found) = (expected.to_vec(), rows[sample].shape().to_vec());

@@ -9,7 +9,7 @@ pub type Dims = SmallVec<[usize; 4]>;
 
 /// `Dims::from_slice`, without its call of `memcpy`, whose result is slow to read back.
 #[inline(always)]
-pub(crate) fn dims(sizes: &[usize]) -> Dims {
+pub fn dims(sizes: &[usize]) -> Dims {
     if sizes.len() > 4 {
         return Dims::from_slice(sizes);
     }

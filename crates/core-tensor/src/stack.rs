@@ -57,8 +57,14 @@ impl Frame {
         out: &mut Tensor<'static>,
     ) -> Result<(), RowError> {
         let interleaved = axis == StackAxis::Second && !self.shape.is_empty();
-        let mut shape = dims(&self.shape);
-        shape.insert(interleaved.into(), rows.len());
+        let shape = match (&self.shape[..], interleaved) {
+            (&[width], false) => dims(&[rows.len(), width]),
+            (sizes, _) => {
+                let mut shape = dims(sizes);
+                shape.insert(interleaved.into(), rows.len());
+                shape
+            }
+        };
         let Some(sample) = rows.first() else {
             return self.write(&shape, Work::SMALL, self.dtype, out, &|_, _| Ok(()));
         };

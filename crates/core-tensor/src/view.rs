@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ndarray::{ArrayBase, Axis, IxDyn, RawData};
+use ndarray::{ArrayBase, ArrayView2, Axis, IxDyn, RawData};
 
 use crate::array::{FILLS_SHAPE, shaped};
 use crate::dims::{check_len, dims, resolve_order};
@@ -70,7 +70,7 @@ impl<'a> Tensor<'a> {
     pub fn reshape(self, shape: &[usize]) -> Result<Self, TensorError> {
         check_len(shape, self.len())?;
         with_dtype!(self.dtype(), T => match self.store::<T>()? {
-            Store::Slice(_) | Store::Vec(_) => Ok(Tensor { shape: shape.into(), data: self.data }),
+            Store::Slice(_) | Store::Vec(_) => Ok(Tensor { shape: dims(shape), data: self.data }),
             Store::Array(array) if array.is_standard_layout() => {
                 Ok(self.into_array::<T>()?.into_shape_with_order(shape).expect(FILLS_SHAPE).into())
             }
@@ -96,6 +96,12 @@ impl<'a> Tensor<'a> {
                 shape[0] = range.len();
                 let store = rows(&shape, values, range);
                 Tensor::of(shape, store)
+            }
+            // ndarray is several times quicker at a fixed rank.
+            ((shape, Store::Slice(values)), Relayout::Select { index, .. }) if shape.len() == 2 => {
+                let matrix =
+                    ArrayView2::from_shape([shape[0], shape[1]], values).expect(FILLS_SHAPE);
+                matrix.index_axis_move(Axis(1), index).into()
             }
             ((shape, Store::Slice(values)), relayout) => {
                 relayout.apply(shaped(&shape, values)).into()

@@ -177,13 +177,15 @@ impl<'a> Inputs<'a> {
 /// ```
 #[macro_export]
 macro_rules! inputs {
-    ($($key:expr => $value:expr),+ $(,)?) => { $crate::inputs!(@evaluate [] $($key => $value,)+) };
-    // With the caller's code out of the way first, the entries are built in their places.
-    (@evaluate [$($pair:ident)*] $key:expr => $value:expr, $($rest:tt)*) => {
-        match ($key, $value) { pair => $crate::inputs!(@evaluate [$($pair)* pair] $($rest)*) }
+    ($($key:expr => $value:expr),+ $(,)?) => { $crate::inputs!(@name [] $(($key, $value))+) };
+    (@name [$($named:tt)*] $next:tt $($rest:tt)*) => {
+        $crate::inputs!(@name [$($named)* pair $next] $($rest)*)
     };
-    (@evaluate [$($pair:ident)*]) => {
-        $crate::Inputs::from_entries([$($crate::Entry::new($pair.0, $pair.1)),*])
+    // With all of the caller's code run first, the entries are built in their places.
+    (@name [$($pair:ident $given:tt)*]) => {
+        match ($($given,)*) {
+            ($($pair,)*) => $crate::Inputs::from_entries([$($crate::Entry::new($pair.0, $pair.1)),*]),
+        }
     };
     ($($value:expr),* $(,)?) => { $crate::Inputs::none()$(.then($value))* };
 }

@@ -44,8 +44,8 @@ impl<'s> Rows<'s> {
         self.sample.fields_mut().clear();
         sample.add_fields(&mut self.sample);
         let (own, start) = (self.sample.len(), self.tensors.len());
+        self.tensors.resize_with(start + inputs.len(), || None);
         for source in inputs {
-            self.tensors.push(None);
             if let Some(Other::EachRow(value)) = &source.other {
                 self.sample.add(source.port.name(), value);
             }

@@ -3,7 +3,7 @@
 use std::hint::select_unpredictable;
 use std::{array, fmt};
 
-use tensorfeed_core_tensor::kernel::{broadcast_view, vectorized};
+use tensorfeed_core_tensor::kernel::{broadcast_view, dims, vectorized};
 use tensorfeed_core_tensor::{
     AsTensor, Dims, MAX_RANK, Tensor, TensorError, element_count, with_dtype,
 };
@@ -227,7 +227,7 @@ fn repeat<'a>(tensor: Tensor<'a>, shape: &[usize]) -> Result<Tensor<'a>, ShapeEr
     element_count(shape)?;
     with_dtype!(tensor.dtype(), T => match tensor.into_view::<T>() {
         Ok(view) => {
-            let narrow = Dims::from_slice(view.shape());
+            let narrow = dims(view.shape());
             broadcast_view(view, shape).map(Tensor::from).ok_or_else(|| not_broadcast(&narrow, shape))
         }
         Err(owned) => Ok(repeat(owned.borrowed(), shape)?.into_owned()?),

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
-use tensorfeed_core_tensor::kernel::{Work, Writer, write_or_clear};
+use tensorfeed_core_tensor::kernel::{Work, Writer, dims, write_or_clear};
 use tensorfeed_core_tensor::{
     AsTensor, Dims, Element, Tensor, element_count, resolve_axis, with_dtype,
 };
@@ -140,7 +140,7 @@ impl Concatenate {
             total = total.saturating_add(found[axis]);
             Ok(())
         })?;
-        let mut shape = Dims::from_slice(first.shape());
+        let mut shape = dims(first.shape());
         shape[axis] = total;
         Ok((first, axis, shape))
     }

@@ -3,10 +3,8 @@
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
-use tensorfeed_core_tensor::kernel::{Work, Writer, vectorized};
-use tensorfeed_core_tensor::{
-    DType, Dims, Number, Scalar, Tensor, element_count, unravel, with_number,
-};
+use tensorfeed_core_tensor::kernel::{Work, Writer, dims, vectorized};
+use tensorfeed_core_tensor::{DType, Number, Scalar, Tensor, element_count, unravel, with_number};
 use tensorfeed_validate::parameter;
 
 use crate::TransformError;
@@ -141,7 +139,7 @@ impl OneHot {
         read: &Read<'_>,
         out: &mut Tensor<'static>,
     ) -> Result<(), TransformError> {
-        let mut shape = Dims::from_slice(labels);
+        let mut shape = dims(labels);
         shape.push(self.classes);
         let bytes = element_count(&shape)?.saturating_mul(self.dtype.size());
         with_number!(self.dtype, D => {

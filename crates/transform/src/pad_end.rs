@@ -1,6 +1,7 @@
 //! Padding at the end of each axis.
 
 use serde::{Deserialize, Serialize};
+use tensorfeed_core_tensor::kernel::dims;
 use tensorfeed_core_tensor::{
     Dims, Frame, MAX_RANK, Scalar, Side, Tensor, TensorError, element_count,
 };
@@ -76,8 +77,8 @@ impl PadEnd {
                 TensorError::Rank { expected: self.shape.len(), found: input.rank() }.into()
             );
         }
-        let sizes = self.shape.iter().zip(input.shape());
-        let shape: Dims = sizes.map(|(width, &size)| width.unwrap_or(size)).collect();
+        let mut shape = dims(input.shape());
+        shape.iter_mut().zip(&self.shape).for_each(|(size, width)| *size = width.unwrap_or(*size));
         let mut frame = Frame::new(dtype, &shape).cast_mode(mode).cut(self.cut);
         if let Some(value) = &self.value {
             frame = frame.pad_value(value)?;

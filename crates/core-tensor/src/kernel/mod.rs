@@ -62,3 +62,5 @@ pub(crate) use small::cast_small;
 pub use text::same_name;
 pub use threads::Work;
 pub use writer::Writer;
+
+pub use crate::dims::dims;

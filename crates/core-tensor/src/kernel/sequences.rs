@@ -43,7 +43,7 @@ impl<'a> Sequences<'a> {
         // Built in place, as moving it takes as long as reading a dozen rows.
         let mut sequences = Sequences { dtype, longest: 0, runs: SmallVec::new() };
         sequences.runs.reserve_exact(rows.len());
-        let (slots, room) = (sequences.runs.as_mut_ptr(), sequences.runs.capacity());
+        let (room, slots) = (sequences.runs.capacity(), sequences.runs.as_mut_ptr());
         let (mut longest, mut count) = (0, 0);
         for row in rows.take(room) {
             let Some((_, run)) = read(row).filter(|&(found, _)| found == dtype) else {
@@ -81,53 +81,42 @@ impl<'a> Sequences<'a> {
     pub fn pad_into(
         &self,
         format: RowFormat<'_>,
-        (side, cut): (Side, Option<Side>),
-        out: &mut Tensor<'static>,
-    ) -> bool {
-        let (runs, width) = (&self.runs[..], format.width);
-        (cut.is_some() || self.longest <= width)
-            && self.write_rows(
-                runs.len(),
-                format,
-                out,
-                #[inline(always)]
-                move |row, cursor| {
-                    let lane = Lane::new(runs[row].len, width, side, cut);
-                    if lane.before > 0 {
-                        cursor.pad(lane.before);
-                    }
-                    // SAFETY: all runs have the recipe's dtype.
-                    let survived =
-                        unsafe { cursor.copy(runs[row], lane.start..lane.start + lane.len) };
-                    cursor.pad(lane.after());
-                    survived
-                },
-            )
-    }
-
-    /// Like [`pad_into`](Self::pad_into), with padding that is made as `mode` says.
-    pub fn pad_in_mode_into(
-        &self,
-        format: RowFormat<'_>,
         (side, cut, mode): (Side, Option<Side>, PadMode),
         out: &mut Tensor<'static>,
     ) -> bool {
-        if mode == PadMode::Constant {
-            return self.pad_into(format, (side, cut), out);
-        }
         let (runs, width) = (&self.runs[..], format.width);
-        (cut.is_some() || self.longest <= width)
-            && self.write_rows(
+        if cut.is_none() && self.longest > width {
+            return false;
+        }
+        let lane = move |row: usize| Lane::new(runs[row].len, width, side, cut);
+        if mode != PadMode::Constant {
+            return self.write_rows(
                 runs.len(),
                 format,
                 out,
                 #[inline(always)]
                 move |row, cursor| {
-                    let lane = Lane::new(runs[row].len, width, side, cut);
                     // SAFETY: all runs have the recipe's dtype.
-                    unsafe { cursor.repeat(runs[row], &lane, mode) }
+                    unsafe { cursor.repeat(runs[row], &lane(row), mode) }
                 },
-            )
+            );
+        }
+        self.write_rows(
+            runs.len(),
+            format,
+            out,
+            #[inline(always)]
+            move |row, cursor| {
+                let lane = lane(row);
+                if lane.before > 0 {
+                    cursor.pad(lane.before);
+                }
+                // SAFETY: all runs have the recipe's dtype.
+                let survived = unsafe { cursor.copy(runs[row], lane.start..lane.start + lane.len) };
+                cursor.pad(lane.after());
+                survived
+            },
+        )
     }
 
     /// Lays those from `row_starts[i]` up to `row_starts[i + 1]` end to end in row `i`.

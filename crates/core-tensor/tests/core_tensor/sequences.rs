@@ -9,6 +9,7 @@ use tensorfeed_core_tensor::{
 use crate::generate::{Draw, MODES, cases, numbers};
 
 const SIDES: [Side; 2] = [Side::Left, Side::Right];
+const REPEATING: [PadMode; 3] = [PadMode::Edge, PadMode::Reflect, PadMode::Wrap];
 
 /// Mostly a few rows, and now and then enough for threads.
 fn rows(draw: &mut Draw) -> (Vec<Tensor<'static>>, DType) {
@@ -48,14 +49,12 @@ fn padded_sequences_equal_a_stack() {
         let (side, cut) = (draw.pick(&SIDES), Some(draw.pick(&SIDES)).filter(|_| !draw.one_in(3)));
         let format = RowFormat { dtype, mode, width, pad_value: Some(&pad) };
         let frame = Frame::new(dtype, &[width]).cast_mode(mode).side(side).cut(cut);
-        let done = Sequences::with(rows.iter(), |it| it.pad_into(format, (side, cut), &mut out));
-        assert_same(done, &out, stacked(frame.clone(), &pad, &rows));
-
-        let pad_mode = draw.pick(&[PadMode::Edge, PadMode::Reflect, PadMode::Wrap]);
-        let done = Sequences::with(rows.iter(), |it| {
-            it.pad_in_mode_into(format, (side, cut, pad_mode), &mut out)
-        });
-        assert_same(done, &out, stacked(frame.pad_mode(pad_mode), &pad, &rows));
+        for pad_mode in [PadMode::Constant, draw.pick(&REPEATING)] {
+            let done = Sequences::with(rows.iter(), |it| {
+                it.pad_into(format, (side, cut, pad_mode), &mut out)
+            });
+            assert_same(done, &out, stacked(frame.clone().pad_mode(pad_mode), &pad, &rows));
+        }
     });
 }
 

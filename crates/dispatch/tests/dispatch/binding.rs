@@ -135,3 +135,10 @@ fn a_borrow_ends_with_the_last_use_of_the_inputs() {
     }
     assert_eq!(tokens, [1, 2, 3]);
 }
+
+#[test]
+fn any_input_may_borrow_a_temporary() {
+    let mut binder = binder([("a", DType::F32, "n"), ("b", DType::F32, "n")]);
+    let bound = values(&mut binder, &inputs! { "a" => &array![1f32], "b" => &array![2f32] });
+    assert_eq!(bound, [[1.0], [2.0]]);
+}

@@ -17,7 +17,8 @@ pub(super) fn gather<T: Element>(
     picks: &[Pick<'_>],
     out: &mut Tensor<'static>,
 ) -> Result<(), TensorError> {
-    let shape: Dims = picks.iter().filter(|pick| !pick.dropped).map(|pick| pick.len).collect();
+    let mut shape = Dims::new();
+    picks.iter().filter(|pick| !pick.dropped).for_each(|pick| shape.push(pick.len));
     let work = Work::bytes(element_count(&shape)?.saturating_mul(2 * size_of::<T>()));
     let Ok(values) = input.as_slice::<T>() else {
         let view = input.view::<T>()?;
