@@ -26,7 +26,8 @@ pub enum OpenVinoError {
     #[error("`{name}` holds {found}, which is no dtype of tensorfeed")]
     Unsupported { name: String, found: String },
 
-    /// The model passes text through a step in which OpenVINO would free it twice.
+    /// The model passes text through a step in which OpenVINO could free it twice, or use an earlier
+    /// call's.
     #[error("OpenVINO cannot safely pass text through `{name}`, whose operator is {kind}")]
     TextStep { name: String, kind: String },
 

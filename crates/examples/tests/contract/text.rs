@@ -72,6 +72,17 @@ fn openvino_refuses_a_step_that_would_free_text_twice() {
 }
 
 #[test]
+fn openvino_refuses_text_that_it_cannot_follow() {
+    let models = [
+        (&include_bytes!("text_branch.xml")[..], "`branch`, whose operator is If"),
+        (include_bytes!("joined_text_bytes.xml"), "whose operator is StringTensorUnpack"),
+    ];
+    for (model, step) in models {
+        assert_contains(&with_file("model.xml", model, |path| message(OpenVino::load(path))), step);
+    }
+}
+
+#[test]
 fn openvino_takes_text_apart() {
     let mut request = from_xml(include_bytes!("text_bytes.xml"));
     // Its output has no name, and its input has bounds.
@@ -97,4 +108,8 @@ fn openvino_gives_any_text_that_is_utf_8() {
     let error = message(request.run(&given(b"ab\xffc")));
     assert_contains(&error, "cannot read output `texts`: text 1: invalid utf-8");
     assert_eq!(first(&mut request, &given(b"abcd")), ["a", "bcd"].as_tensor().unwrap());
+    let none: &[i32] = &[];
+    assert_eq!(first(&mut request, &inputs![none, none, b"ab"]).shape(), [0]);
+    let blank = first(&mut request, &inputs![&[0, 0], &[0, 0], b""]);
+    assert_eq!(blank, ["", ""].as_tensor().unwrap());
 }
