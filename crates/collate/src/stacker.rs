@@ -239,7 +239,8 @@ pub(crate) fn check_shapes(rows: &[Tensor<'_>], ragged: &[usize]) -> Result<(), 
         _ => {
             let mut sizes = iter::zip(found, expected).enumerate();
             found.len() != expected.len()
-                || sizes.any(|(axis, (found, expected))| found != expected && free & bit(axis) == 0)
+                || sizes
+                    .any(|(axis, (found, expected))| found != expected && !free & bit(axis) != 0)
         }
     };
     let Some(sample) = rows.iter().position(|row| differs(row.shape())) else { return Ok(()) };

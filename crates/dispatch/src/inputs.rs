@@ -178,6 +178,10 @@ impl<'a> Inputs<'a> {
 #[macro_export]
 macro_rules! inputs {
     ($($key:expr => $value:expr),+ $(,)?) => { $crate::inputs!(@name [] $(($key, $value))+) };
+    // Several at a step, to stay far from the compiler's limit on recursion.
+    (@name [$($named:tt)*] $a:tt $b:tt $c:tt $d:tt $e:tt $f:tt $g:tt $h:tt $($rest:tt)*) => {
+        $crate::inputs!(@name [$($named)* a $a b $b c $c d $d e $e f $f g $g h $h] $($rest)*)
+    };
     (@name [$($named:tt)*] $next:tt $($rest:tt)*) => {
         $crate::inputs!(@name [$($named)* pair $next] $($rest)*)
     };

@@ -4,9 +4,7 @@ use std::hint::select_unpredictable;
 use std::{array, fmt};
 
 use tensorfeed_core_tensor::kernel::{broadcast_view, dims, vectorized};
-use tensorfeed_core_tensor::{
-    AsTensor, Dims, MAX_RANK, Tensor, TensorError, element_count, with_dtype,
-};
+use tensorfeed_core_tensor::{AsTensor, MAX_RANK, Tensor, TensorError, element_count, with_dtype};
 
 use crate::ShapeError;
 
@@ -176,8 +174,8 @@ fn broadcast_carefully(shapes: &[&[usize]]) -> Result<Broadcast, ShapeError> {
     let own = |shape: &[usize], axis: usize| {
         *shape.get((axis + shape.len()).wrapping_sub(rank)).unwrap_or(&1)
     };
-    let mut output = Dims::new();
-    for axis in 0..rank {
+    let output = &mut [1; MAX_RANK][..rank];
+    for (axis, size) in output.iter_mut().enumerate() {
         let mut sizes =
             shapes.iter().map(|shape| own(shape, axis)).enumerate().filter(|&(_, size)| size != 1);
         let expected = sizes.next().map_or(1, |(_, size)| size);
@@ -185,14 +183,14 @@ fn broadcast_carefully(shapes: &[&[usize]]) -> Result<Broadcast, ShapeError> {
             let (shape, axis) = (shapes[operand].to_vec(), axis as isize - rank as isize);
             return Err(ShapeError::Mismatch { operand, shape, axis, expected, found });
         }
-        output.push(expected);
+        *size = expected;
     }
-    element_count(&output)?;
+    element_count(output)?;
     if let Some((plan, _)) = inline_plan(shapes) {
         return Ok(plan);
     }
     let mut rows = Vec::with_capacity(rank * (1 + 2 * operands));
-    rows.extend_from_slice(&output);
+    rows.extend_from_slice(output);
     for shape in shapes {
         rows.extend((0..rank).map(|axis| own(shape, axis)));
         rows.extend((0..rank).map(|axis| tiles(own(shape, axis), output[axis])));

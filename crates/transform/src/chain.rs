@@ -7,9 +7,9 @@ use crate::{Operation, TransformError};
 
 /// Operations that are applied in turn. In JSON it is a list of them.
 ///
-/// A slice in the middle is a view, and a cast and a padding at the end are one pass. Every other
-/// step but the last allocates its result. An error names its step, and the empty chain copies its
-/// input.
+/// A slice in the middle is a view, and a cast shares one pass with a last padding that does not
+/// cut. Every other step but the last allocates its result. An error names its step, and the empty
+/// chain copies its input.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Chain {

@@ -142,3 +142,13 @@ fn any_input_may_borrow_a_temporary() {
     let bound = values(&mut binder, &inputs! { "a" => &array![1f32], "b" => &array![2f32] });
     assert_eq!(bound, [[1.0], [2.0]]);
 }
+
+#[test]
+fn each_of_many_inputs_keeps_its_value() {
+    let names = ["a", "b", "c", "d", "e", "f", "g", "h", "i", "j"];
+    let mut binder = binder(names.map(|name| (name, DType::F32, "")));
+    let given = inputs! {
+        "a" => 0, "b" => 1, "c" => 2, "d" => 3, "e" => 4, "f" => 5, "g" => 6, "h" => 7, "i" => 8, "j" => 9,
+    };
+    assert!(values(&mut binder, &given).concat().into_iter().eq((0..10u8).map(f32::from)));
+}

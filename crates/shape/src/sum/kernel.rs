@@ -10,11 +10,11 @@ use super::summand::Summand;
 /// Rows that are added before their sum is widened.
 const BAND: usize = 8;
 
-/// The same for rows that come from beyond the cache, which serves about four streams best.
+/// Rows that are read side by side from beyond the cache, which serves about four streams best.
 const STREAMS: usize = 4;
 const CACHED_BYTES: usize = 512 << 10;
 
-/// The most terms that one lane of a partial sum takes.
+/// The most additions to one lane of a partial sum.
 const MAX_RUN: usize = 32;
 
 /// Adds to `totals` the sums at the output's positions from `start` on.
