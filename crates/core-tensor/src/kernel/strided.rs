@@ -147,7 +147,7 @@ impl Copier<'_> {
                         return copy_short_rows::<true>(scratch, to.address, rows, len, size);
                     }
                     for run in 0..runs {
-                        if spread {
+                        if spread && run + ROWS_AHEAD < runs {
                             prefetch_lines(
                                 this.skip(to, (run + ROWS_AHEAD) * rows.pitch).address,
                                 len * this.to_size,
