@@ -164,6 +164,10 @@ impl Mask {
             (Relation::Lt | Relation::Le, Some((_, max))) => {
                 write(&Each(values, move |&value: &T| value <= max))
             }
+            (Relation::Eq | Relation::Ne, Some((min, max))) if min == max => {
+                let negated = self.relation == Relation::Ne;
+                write(&Each(values, move |&value: &T| (value == min) != negated))
+            }
             (relation, _) => {
                 let negated = relation == Relation::Ne;
                 write(&Each(values, move |&value: &T| interval.contains(value) != negated))
