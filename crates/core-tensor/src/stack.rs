@@ -4,13 +4,16 @@ use std::ops::Range;
 
 use crate::dims::dims;
 use crate::kernel::{Placer, Work};
-use crate::{DType, Dims, Frame, Tensor, TensorError};
+use crate::{DType, Dims, Frame, PadMode, Tensor, TensorError};
 
 /// How much of each row a thread takes at a time, in time-major order.
 const MIN_STRETCH_BYTES: usize = 1 << 10;
 
 /// A thread that joins rows finds its first among this many.
 const ROWS_PER_MARK: usize = 256;
+
+/// More rows than this are too short for their padding to be streamed.
+const MAX_COUNTED_ROWS: usize = 4096;
 
 /// Where the axis that counts the rows goes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -70,6 +73,12 @@ impl Frame {
         };
         let (mut work, from) = (self.work(&shape, sample), sample.dtype());
         if !interleaved {
+            if work.is_large()
+                && rows.len() <= MAX_COUNTED_ROWS
+                && self.pad_mode == PadMode::Constant
+            {
+                work = work.copying(rows.iter().map(Tensor::len).fold(0, usize::saturating_add));
+            }
             let written = self
                 .write(&shape, work, from, out, &|range, placer| self.stack(rows, range, placer));
             return self.blame_shapes_first(rows, written, out);

@@ -2,6 +2,8 @@
 
 use std::mem::MaybeUninit;
 
+use super::Work;
+
 /// The bytes in a cache line.
 pub(super) const LINE: usize = 64;
 
@@ -88,7 +90,12 @@ pub fn prefer_huge_pages<T>(memory: &mut [MaybeUninit<T>]) {
 /// Stores that go past the cache, which spares an output that cannot stay there from being read
 /// before it is written.
 #[derive(Clone, Copy)]
-pub(super) struct Streaming(#[cfg(target_arch = "x86_64")] fearless_simd::x86::Avx2);
+pub(super) struct Streaming {
+    #[cfg(target_arch = "x86_64")]
+    _proof: fearless_simd::x86::Avx2,
+    /// Whether copies are streamed, and not only padding.
+    copies: bool,
+}
 
 impl Streaming {
     /// Shorter runs would write partial cache lines.
@@ -101,23 +108,25 @@ impl Streaming {
     const MIN_OUTPUT_BYTES: usize = 24 << 20;
 
     #[inline]
-    pub(super) fn for_job<T>(len: usize, job_bytes: usize) -> Option<Self> {
+    pub(super) fn for_job<T>(len: usize, work: Work, is_shared: bool) -> Option<Self> {
         let bytes = len * size_of::<T>();
         if std::mem::needs_drop::<T>()
             || bytes < Self::MIN_OUTPUT_BYTES
-            || bytes.max(job_bytes) < Self::MIN_JOB_BYTES
+            || bytes.max(work.bytes) < Self::MIN_JOB_BYTES
         {
             return None;
         }
+        // Threads share one path to memory. Copies that fit in the cache leave it to the padding.
+        let _copies = !is_shared || work.copied.min(len) * size_of::<T>() >= Self::MIN_OUTPUT_BYTES;
         #[cfg(target_arch = "x86_64")]
-        return super::level().as_avx2().map(Streaming);
+        return super::level().as_avx2().map(|_proof| Streaming { _proof, copies: _copies });
         #[cfg(not(target_arch = "x86_64"))]
         None
     }
 
     #[inline(always)]
     pub(super) fn for_run(streaming: Option<Self>, bytes: usize) -> Option<Self> {
-        streaming.filter(|_| bytes >= Self::MIN_RUN_BYTES)
+        streaming.filter(|it| it.copies && bytes >= Self::MIN_RUN_BYTES)
     }
 
     /// Writes `bytes` bytes to `to`. With `REPEAT` every cache line is read from `from` itself.
@@ -134,9 +143,8 @@ impl Streaming {
         bytes: usize,
     ) {
         #[cfg(target_arch = "x86_64")]
-        // SAFETY: the caller's promise, and `self.0` shows that the processor has AVX2.
+        // SAFETY: the caller's promise, and `self` shows that the processor has AVX2.
         unsafe {
-            let _proof = self.0;
             super::x86::stream::<REPEAT>(from, to, bytes);
         }
         #[cfg(not(target_arch = "x86_64"))]

@@ -174,7 +174,9 @@ fn write_parts<T: Element, E: From<TensorError> + Send>(
     write_part: &WritePart<'_, T, E>,
 ) -> Result<(), E> {
     let len = slots.len();
-    let streaming = Streaming::for_job::<T>(len, work.bytes);
+    // Text stays in one part, so that a failure knows which strings to free.
+    let part_len = if mem::needs_drop::<T>() { len } else { work.part_len(len) };
+    let streaming = Streaming::for_job::<T>(len, work, part_len < len);
     let write = |start: usize, slots: &mut [MaybeUninit<T>]| {
         let range = start..start + slots.len();
         let mut writer = Writer::new(slots, streaming);
@@ -186,8 +188,6 @@ fn write_parts<T: Element, E: From<TensorError> + Send>(
         writer.keep();
         Ok(())
     };
-    // Text stays in one part, so that a failure knows which strings to free.
-    let part_len = if mem::needs_drop::<T>() { len } else { work.part_len(len) };
     match len {
         0 => Ok(()),
         _ if part_len >= len => write(0, slots),

@@ -21,6 +21,8 @@ const PARTS_PER_THREAD: usize = 16;
 pub struct Work {
     pub(super) bytes: usize,
     unit: usize,
+    /// The elements of the output that are not padding, at most.
+    pub(super) copied: usize,
 }
 
 impl Work {
@@ -30,13 +32,19 @@ impl Work {
     /// A job that takes as long as reading and writing this many bytes.
     #[inline]
     pub const fn bytes(bytes: usize) -> Self {
-        Work { bytes, unit: 1 }
+        Work { bytes, unit: 1, copied: usize::MAX }
     }
 
     /// Makes every part start at a multiple of `unit` items.
     #[inline]
     pub fn unit(self, unit: usize) -> Self {
         Work { unit: unit.max(1), ..self }
+    }
+
+    /// Says that all of the output is constant padding, but for this many elements.
+    #[inline]
+    pub(crate) fn copying(self, copied: usize) -> Self {
+        Work { copied, ..self }
     }
 
     /// Splits `0..len` into parts, one if the job is small, and gives `job`'s result for each, in

@@ -97,13 +97,16 @@ fn streamed_rows_start_and_end_anywhere_in_a_cache_line() {
     let values: Vec<u64> = (0..WIDTH as u64).collect();
     let narrow: Vec<u32> = (0..WIDTH as u32).collect();
     let mut out = Tensor::default();
-    for (count, side) in [(STREAMED / WIDTH, Side::Right), (STREAMED / WIDTH + 1, Side::Left)] {
+    // One thread streams all of this output, and several only its padding.
+    let sides = [(STREAMED / WIDTH, Side::Right), (STREAMED / WIDTH + 1, Side::Left)];
+    for (threads, (count, side)) in sides.into_iter().flat_map(|it| [(1, it), (2, it)]) {
         let row = |row: usize| match row % WIDTH {
             len if row.is_multiple_of(3) => Tensor::from(&narrow[..len]),
             len => Tensor::from(&values[..len]),
         };
         let frame = Frame::new(DType::U64, &[WIDTH]).side(side).pad_value(&7.into()).unwrap();
-        frame.stack_into(&Vec::from_iter((0..count).map(row)), StackAxis::First, &mut out).unwrap();
+        let rows = Vec::from_iter((0..count).map(row));
+        on_threads(threads, || frame.stack_into(&rows, StackAxis::First, &mut out).unwrap());
         for (row, found) in out.as_slice::<u64>().unwrap().chunks(WIDTH).enumerate() {
             let (mut expected, len) = (vec![7; WIDTH], row % WIDTH);
             expected[side.before(WIDTH - len)..][..len].copy_from_slice(&values[..len]);
