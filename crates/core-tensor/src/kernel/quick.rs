@@ -21,6 +21,8 @@ pub(super) fn quickly<S: Number, D: Number, const CHECKED: bool>(value: S) -> (D
         f64_to_integer::<D, CHECKED>(value.to())
     } else if const { D::DTYPE.is_integer() } {
         f32_to_integer::<D, CHECKED>(value.to())
+    } else if const { S::DTYPE.size() == 2 && matches!(D::DTYPE, DType::Bool) } {
+        half_to_bool::<S, D, CHECKED>(value)
     } else if const { S::DTYPE.size() == 8 } {
         f64_to_float_or_bool::<D, CHECKED>(value.to())
     } else {
@@ -51,6 +53,15 @@ fn from_integer<S: Number, D: Number, const CHECKED: bool>(value: S) -> (D, u64)
     } else {
         (value.to(), 0)
     }
+}
+
+/// Zero and one are told by their bits, which spares widening.
+#[inline(always)]
+fn half_to_bool<S: Number, D: Number, const CHECKED: bool>(value: S) -> (D, u64) {
+    // SAFETY: it is only called for `f16` and `bf16`, which are 16 bits.
+    let bits = |value: S| unsafe { std::mem::transmute_copy::<S, u16>(&value) };
+    let is_true = bits(value) << 1 != 0;
+    (is_true.cast_lossy(), u64::from(CHECKED & is_true & (bits(value) != bits(1u8.cast_lossy()))))
 }
 
 macro_rules! from_float {
