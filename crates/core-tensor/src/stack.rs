@@ -12,7 +12,7 @@ const MIN_STRETCH_BYTES: usize = 1 << 10;
 /// A thread that joins rows finds its first among this many.
 const ROWS_PER_MARK: usize = 256;
 
-/// More rows than this are too short for their padding to be streamed.
+/// Counting the rows' elements is a pass over the rows, which is not made for more than this.
 const MAX_COUNTED_ROWS: usize = 4096;
 
 /// Where the axis that counts the rows goes.

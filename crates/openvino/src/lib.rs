@@ -22,7 +22,6 @@ use tensorfeed_dispatch::adapter::{AdapterError, Loans, check_call, complete_fro
 use tensorfeed_dispatch::tensor::{Dims, Opaque, with_number};
 use tensorfeed_dispatch::{Bound, DType, Engine, EngineError, Input, Signature, Tensor};
 
-use crate::steps::TextUse;
 use crate::text::TextReader;
 
 /// A compiled model of OpenVINO, with one inference request.
@@ -36,7 +35,7 @@ pub struct OpenVino {
     model: CompiledModel,
     inputs: Signature,
     outputs: Signature,
-    text_use: TextUse,
+    unpacks_text: bool,
     text_reader: TextReader,
 }
 
@@ -85,7 +84,13 @@ impl OpenVino {
             signature::read(model.get_output_size()?, |at| model.get_output_by_index(at))?;
         let request = model.create_infer_request()?;
         let mut ports = inputs.ports().iter().chain(outputs.ports());
-        let text_use = TextUse::of(&request, ports.any(|port| port.spec().dtype() == DType::Str))?;
+        let has_text_port = ports.any(|port| port.spec().dtype() == DType::Str);
+        let steps = match steps::read(&request) {
+            Err(_) if !has_text_port => Vec::new(),
+            steps => steps?,
+        };
+        steps::check_text(&steps, has_text_port)?;
+        let unpacks_text = steps::unpacks_text(&steps);
         let buffers = inputs.ports().iter().enumerate().map(|(index, port)| {
             let name = model.get_input_by_index(index).and_then(|node| node.get_name());
             let handle = name.and_then(|name| request.get_tensor(&name)).ok().filter(|handle| {
@@ -94,7 +99,16 @@ impl OpenVino {
             Buffer { handle, is_filled: false }
         });
         let (results, buffers, text_reader) = (Vec::new(), buffers.collect(), Default::default());
-        Ok(OpenVino { results, buffers, request, model, inputs, outputs, text_use, text_reader })
+        Ok(OpenVino {
+            results,
+            buffers,
+            request,
+            model,
+            inputs,
+            outputs,
+            unpacks_text,
+            text_reader,
+        })
     }
 
     /// The compiled model.
@@ -126,9 +140,7 @@ impl OpenVino {
                 (Input::InPlace | Input::Absent, _) => None,
             };
             let handle = handle.ok_or_else(|| AdapterError::unfit(port))?;
-            if self.text_use.unpacks
-                && port.spec().dtype() == DType::Str
-                && handle.get_size() == Ok(0)
+            if self.unpacks_text && port.spec().dtype() == DType::Str && handle.get_size() == Ok(0)
             {
                 return Err(OpenVinoError::input(port, "it holds no text").into());
             }

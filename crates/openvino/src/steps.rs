@@ -20,45 +20,37 @@ const REFERENCE: &str = "Reference";
 
 /// The kinds of step that treat text as text. Others, such as `Identity`, `Slice` and `Split`, copy
 /// the bits of a C++ string, which is then freed twice.
-const SOUND: [&str; 9] =
-    ["Parameter", "Result", "Reshape", "Squeeze", "Unsqueeze", "ShapeOf", REFERENCE, PACK, UNPACK];
+const SOUND: [&str; 8] =
+    ["Parameter", "Result", "Reshape", "Squeeze", "Unsqueeze", "ShapeOf", REFERENCE, PACK];
 
 /// The kinds whose own steps are not listed.
 const WITH_BODY: [&str; 3] = ["If", "Loop", "TensorIterator"];
 
-/// What a model does with text.
-#[derive(Clone, Copy)]
-pub(crate) struct TextUse {
-    /// It takes text apart, which an empty input would skip.
-    pub(crate) unpacks: bool,
-}
-
-impl TextUse {
-    /// Refuses a model that could corrupt memory or give an earlier call's text.
-    pub(crate) fn of(request: &InferRequest, has_text_port: bool) -> Result<Self, OpenVinoError> {
-        let steps = match steps(request) {
-            Err(_) if !has_text_port => Vec::new(),
-            steps => steps?,
+/// Refuses a model that could corrupt memory or give an earlier call's text.
+pub(crate) fn check_text(steps: &[Step], has_text_port: bool) -> Result<(), OpenVinoError> {
+    let has_text = has_text_port || steps.iter().any(|step| step.has_text);
+    // Text that the model makes may be empty though no input is.
+    let mut makes_text = false;
+    for Step { name, kind, has_text: is_on_text } in steps {
+        let is_unsound = match kind.as_str() {
+            UNPACK => makes_text,
+            kind if WITH_BODY.contains(&kind) => has_text,
+            kind => *is_on_text && !SOUND.contains(&kind),
         };
-        let has_text = has_text_port || steps.iter().any(|step| step.has_text);
-        // Text that the model makes may be empty though no input is.
-        let mut makes_text = false;
-        for Step { name, kind, has_text: is_on_text } in &steps {
-            let is_unsound = match kind.as_str() {
-                UNPACK => makes_text,
-                kind if WITH_BODY.contains(&kind) => has_text,
-                kind => *is_on_text && !SOUND.contains(&kind),
-            };
-            if is_unsound {
-                return Err(OpenVinoError::TextStep { name: name.clone(), kind: kind.clone() });
-            }
-            makes_text |= *is_on_text && [REFERENCE, PACK].contains(&kind.as_str());
+        if is_unsound {
+            return Err(OpenVinoError::TextStep { name: name.clone(), kind: kind.clone() });
         }
-        Ok(TextUse { unpacks: steps.iter().any(|step| step.kind == UNPACK) })
+        makes_text |= *is_on_text && [REFERENCE, PACK].contains(&kind.as_str());
     }
+    Ok(())
 }
 
-struct Step {
+/// Whether the model takes text apart, which an empty input would skip.
+pub(crate) fn unpacks_text(steps: &[Step]) -> bool {
+    steps.iter().any(|step| step.kind == UNPACK)
+}
+
+pub(crate) struct Step {
     name: String,
     kind: String,
     /// Its first input is text, or it makes text.
@@ -67,7 +59,7 @@ struct Step {
 
 /// The steps, in the order in which they run. A profile is the C interface's only list of them. The
 /// CPU plugin gives one before any run, and other devices may not.
-fn steps(request: &InferRequest) -> Result<Vec<Step>, OpenVinoError> {
+pub(crate) fn read(request: &InferRequest) -> Result<Vec<Step>, OpenVinoError> {
     const { assert!(size_of::<InferRequest>() == size_of::<*const ov_infer_request_t>()) };
     let mut list = ov_profiling_info_list_t { profiling_infos: ptr::null_mut(), size: 0 };
     // SAFETY: in the pinned version a request's one field is its pointer. On success `list` has

@@ -33,7 +33,7 @@ pub(crate) fn in_length_order(
     let (runs, pending) = find_runs(&jittered)?;
     cut(pending.order(&runs, Some(random), Vec::new())?, widths, limit, |line| match limit.cells {
         // Without a budget, the size of a batch is fixed.
-        None => split::greedy(line, limit),
+        None => split::evenly(line.len(), limit.rows),
         Some(_) => split::least_padding(&ceilings(line)?, limit),
     })
 }

@@ -9,9 +9,7 @@ pub(crate) fn reserve<T>(vec: &mut Vec<T>, more: usize) -> Result<(), PlanError>
 }
 
 pub(crate) fn push<T>(vec: &mut Vec<T>, item: T) -> Result<(), PlanError> {
-    if vec.len() == vec.capacity() {
-        reserve(vec, 1)?;
-    }
+    reserve(vec, 1)?;
     vec.push(item);
     Ok(())
 }

@@ -179,28 +179,26 @@ impl Copier<'_> {
         let height = if rows.len * width <= capacity { rows.len } else { capacity / width };
         let height = if height > 8 && height < rows.len { height / 8 * 8 } else { height };
         let band = if min_rows > 1 { BAND_ROWS.next_multiple_of(height) } else { height };
-        let size = self.from_size as isize;
-        let input = |top: usize, left: usize| {
-            let offset = (top as isize)
-                .wrapping_mul(rows.stride)
-                .wrapping_add((left as isize).wrapping_mul(columns.stride));
-            from.wrapping_offset(offset.wrapping_mul(size))
+        // Past the last tile there is only an address to prefetch, which may wrap.
+        let offset = |top: usize, left: usize| {
+            let down = (top as isize).wrapping_mul(rows.stride);
+            down.wrapping_add((left as isize).wrapping_mul(columns.stride))
         };
         for first in (0..rows.len).step_by(band) {
             let end = rows.len.min(first + band);
             for left in (0..columns.len).step_by(width) {
                 for top in (first..end).step_by(height) {
                     let next = if top + height < end {
-                        input(top + height, left)
+                        offset(top + height, left)
                     } else {
-                        input(first, left + width)
+                        offset(first, left + width)
                     };
                     let tile = Tile {
-                        from: input(top, left),
+                        from: self.step(from, offset(top, left)),
                         to: self.skip(to, top * rows.pitch + left),
                         rows: Step { len: height.min(end - top), ..rows },
                         columns: Step { len: width.min(columns.len - left), ..columns },
-                        next,
+                        next: self.step(from, next),
                     };
                     visit(self, tile);
                 }
