@@ -37,12 +37,13 @@ impl<E: Engine> Request<E> {
     /// An axis that the model names otherwise is renamed everywhere.
     ///
     /// # Errors
-    /// If there is no such input or output, the text is no pattern, or no shape would be left.
+    /// If there is no such input or output, the text is no pattern, no shape would be left, or
+    /// axes of one name would get two.
     pub fn shape(mut self, name: &str, pattern: &str) -> Result<Self, DispatchError> {
         let pattern = pattern.parse::<Pattern>().map_err(not_tightened)?;
         let is_output = self.inputs().get(name).is_none() && self.outputs.get(name).is_some();
         let near = if is_output { &self.outputs } else { self.inputs() };
-        let renames = near.get(name).map(|port| port.spec().shape().renames(&pattern));
+        let renames = near.get(name).and_then(|port| port.spec().shape().renames(&pattern).ok());
         let tighten = |signature: Signature, is_near: bool| match is_near {
             true => signature.shape(name, &pattern).map_err(not_tightened),
             false => Ok(signature.rename_axes(renames.as_deref().unwrap_or_default())),

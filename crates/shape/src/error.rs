@@ -57,6 +57,10 @@ pub enum ShapeError {
     #[error("[{ours}] cannot be narrowed to [{theirs}]")]
     Disjoint { ours: Pattern, theirs: Pattern },
 
+    /// Axes that one name ties together were to get different names.
+    #[error("the axes named `{name}` have one size, so give them one name, not `{}` and `{}`", names[0], names[1])]
+    TwoNames { name: String, names: [String; 2] },
+
     /// A value is no tensor, or an output is too large.
     #[error(transparent)]
     Tensor(#[from] TensorError),

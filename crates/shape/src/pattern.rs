@@ -98,10 +98,21 @@ impl Pattern {
     }
 
     /// This pattern's name and the other's, for each axis that the two name differently.
-    pub fn renames(&self, other: &Pattern) -> Vec<(String, String)> {
+    ///
+    /// # Errors
+    /// If the other has two names for axes that have one here.
+    pub fn renames(&self, other: &Pattern) -> Result<Vec<(String, String)>, ShapeError> {
         let pairs = self.align(other).into_iter().flat_map(|(pairs, _)| pairs);
-        let names = pairs.filter_map(|(ours, theirs)| ours.name().zip(theirs.name()));
-        names.filter(|(old, new)| old != new).map(|(old, new)| (old.into(), new.into())).collect()
+        let names =
+            Vec::from_iter(pairs.filter_map(|(ours, theirs)| ours.name().zip(theirs.name())));
+        for &(name, first) in &names {
+            if let Some(&(_, second)) = names.iter().find(|it| it.0 == name && it.1 != first) {
+                let (name, names) = (name.into(), [first.into(), second.into()]);
+                return Err(ShapeError::TwoNames { name, names });
+            }
+        }
+        let changed = names.into_iter().filter(|(old, new)| old != new);
+        Ok(changed.map(|(old, new)| (old.into(), new.into())).collect())
     }
 
     /// Gives each axis that has the first name of a pair the second.

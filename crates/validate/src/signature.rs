@@ -167,11 +167,12 @@ impl Signature {
     /// is renamed in every port, so that it stays tied to the others.
     ///
     /// # Errors
-    /// If there is no such port, or no shape would be left.
+    /// If there is no such port, no shape would be left, or axes of one name would get two.
     pub fn shape(mut self, name: &str, pattern: &Pattern) -> Result<Self, ValidationError> {
         if let Some(port) = self.get(name) {
             let renames = port.spec.shape.renames(pattern);
-            self = self.rename_axes(&renames);
+            self = self
+                .rename_axes(&renames.map_err(|cause| ValidationError::from(cause).named(name))?);
         }
         self.tighten(name, |mut spec| {
             spec.shape = spec.shape.intersect(pattern)?;

@@ -98,6 +98,20 @@ fn tightening_renames_an_axis_in_every_port() {
 }
 
 #[test]
+fn axes_of_one_name_cannot_get_two() {
+    let tighten = |pattern: &str| {
+        let square = Signature::parse([("x", DType::F32, "n n")]).unwrap();
+        square.shape("x", &pattern.parse().unwrap())
+    };
+    assert_eq!(tighten("a _"), Signature::parse([("x", DType::F32, "a a")]));
+    assert_eq!(
+        tighten("a b").unwrap_err().to_string(),
+        "`x`: the axes named `n` have one size, so give them one name, not `a` and `b`"
+    );
+    assert!(tighten("n b").is_err());
+}
+
+#[test]
 fn tightening_an_unknown_port_or_to_nothing_is_an_error() {
     let signature = || Signature::parse([("ids", DType::I64, "2")]).unwrap();
     let error = signature().shape("ids", &"3".parse().unwrap()).unwrap_err();
