@@ -1,5 +1,8 @@
 //! Runs independent steps side by side. No result depends on whether it does.
 
+use std::panic::catch_unwind;
+use std::sync::LazyLock;
+
 /// Below this many samples, waking another thread costs more than it saves.
 const MIN_SAMPLES: usize = 1 << 17;
 
@@ -8,5 +11,16 @@ pub(crate) fn join<A: Send, B: Send>(
     first: impl FnOnce() -> A + Send,
     second: impl FnOnce() -> B + Send,
 ) -> (A, B) {
-    if samples < MIN_SAMPLES { (first(), second()) } else { rayon::join(first, second) }
+    if samples >= MIN_SAMPLES && has_pool() {
+        rayon::join(first, second)
+    } else {
+        (first(), second())
+    }
+}
+
+/// rayon panics if its global pool cannot start, as under a cap on threads or memory.
+fn has_pool() -> bool {
+    static STARTED: LazyLock<bool> =
+        LazyLock::new(|| catch_unwind(rayon::current_num_threads).is_ok());
+    rayon::current_thread_index().is_some() || *STARTED
 }

@@ -82,11 +82,13 @@ impl Work {
 
 /// rayon panics if its global pool cannot start, as under a cap on threads or memory.
 fn pool_has_helpers() -> bool {
-    // Of the two errors, only the system's has a source. The other means that the pool is running.
+    // Of the two errors, only the system's has a source. The other means that the pool is running,
+    // or that someone else's attempt has failed.
     static STARTED: LazyLock<bool> = LazyLock::new(|| {
         // On WebAssembly rayon has a fallback, which an attempt from here would use up.
-        cfg!(target_family = "wasm")
-            || ThreadPoolBuilder::new().build_global().err().is_none_or(|e| e.source().is_none())
+        let may_run = cfg!(target_family = "wasm")
+            || ThreadPoolBuilder::new().build_global().err().is_none_or(|e| e.source().is_none());
+        may_run && panic::catch_unwind(rayon::current_num_threads).is_ok()
     });
     (rayon::current_thread_index().is_some() || *STARTED) && rayon::current_num_threads() > 1
 }

@@ -94,6 +94,7 @@ fn a_large_job_runs_where_no_thread_can_start() {
     const STACK: (&str, &str) = ("RUST_MIN_STACK", "1000000000000000");
     if std::env::var(STACK.0).is_ok_and(|bytes| bytes == STACK.1) {
         assert!(std::thread::Builder::new().spawn(|| ()).is_err());
+        assert!(rayon::ThreadPoolBuilder::new().build_global().is_err());
         let ones = Tensor::from(vec![1u8; 1 << 20]).cast(DType::U32).unwrap();
         return assert!(ones.as_slice::<u32>().unwrap() == vec![1; 1 << 20]);
     }

@@ -174,3 +174,17 @@ fn planner_with_an_unknown_key() {
     let error = serde_json::from_value::<Planner>(json!({"batching": {"budget": 8}, "seed": 1}));
     assert!(error.unwrap_err().to_string().starts_with("unknown field `seed`"));
 }
+
+/// The pool is started once for a process, so this takes a second one.
+#[test]
+#[cfg(all(target_os = "linux", target_pointer_width = "64"))]
+fn a_large_plan_is_made_where_no_thread_can_start() {
+    const STACK: &str = "1000000000000000";
+    if std::env::var("RUST_MIN_STACK").is_ok_and(|bytes| bytes == STACK) {
+        assert!(std::thread::Builder::new().spawn(|| ()).is_err());
+        return assert_eq!(pack(&vec![1; 1 << 18], 4).unwrap().len(), 1 << 16);
+    }
+    let mut tests = std::process::Command::new(std::env::current_exe().unwrap());
+    let run = tests.arg("no_thread_can_start").env("RUST_MIN_STACK", STACK).output().unwrap();
+    assert!(String::from_utf8_lossy(&run.stdout).contains("ok. 1 passed"), "{run:?}");
+}
