@@ -57,7 +57,7 @@ impl Tensor<'_> {
         frame.admit(self)?;
         let work = frame.work(self.shape(), self);
         let written = overwrite(out, self.shape(), work, |range, writer| {
-            Placer::lend(&frame, self.dtype(), (writer, range.len()), |placer| {
+            Placer::lend(&frame, (self.dtype(), work), (writer, range.len()), |placer| {
                 placer.append(slice::from_ref(self), 0..1, range)
             })
         });

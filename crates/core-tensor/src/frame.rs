@@ -207,7 +207,7 @@ impl Frame {
         place: &PlacePart<'_>,
     ) -> Result<(), RowError> {
         with_dtype!(self.dtype, T => out.write::<T, _>(shape, work, |range, writer| {
-            Placer::lend(self, from, (writer, range.len()), |placer| place(range, placer))
+            Placer::lend(self, (from, work), (writer, range.len()), |placer| place(range, placer))
         }))
     }
 

@@ -141,8 +141,19 @@ impl Table {
         let work =
             Work::bytes(keys.len().saturating_mul(self.store.bytes_per_lookup())).unit(BLOCK);
         out.write::<T, RemapError>(shape, work, |part, writer| {
-            let (mut block, mut missed) = ([NO_CODE; BLOCK], 0);
-            for (start, keys) in part.clone().step_by(BLOCK).zip(keys[part.clone()].chunks(BLOCK)) {
+            let rest =
+                part.start + self.store.write_from_array(&keys[part.clone()], writer)..part.end;
+            if rest.is_empty() {
+                return Ok(());
+            }
+            // Clearing a whole block takes longer than a few lookups do.
+            let block: &mut [Code] = if rest.len() <= MIN_BLOCK {
+                &mut [NO_CODE; MIN_BLOCK]
+            } else {
+                &mut [NO_CODE; BLOCK]
+            };
+            let mut missed = 0;
+            for (start, keys) in rest.clone().step_by(BLOCK).zip(keys[rest].chunks(BLOCK)) {
                 let codes = &mut block[..keys.len()];
                 self.store.codes(keys, codes);
                 if write_ids(codes, writer) {

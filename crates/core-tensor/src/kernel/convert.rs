@@ -49,6 +49,18 @@ const fn kernels(avx2: bool) -> Kernels {
     kernels
 }
 
+/// A kernel that stores past the cache as it goes, where two dtypes have one. It takes whole cache
+/// lines of the output, needs a [`fence`](super::memory::fence), and says `false` if in any doubt.
+pub(super) fn streamed(_from: DType, _to: DType) -> Option<Convert> {
+    #[cfg(target_arch = "x86_64")]
+    match (_from, _to, super::level().as_avx2()) {
+        (DType::F64, DType::F32, Some(_)) => return Some(super::x86::narrow_words::<true, true>),
+        (DType::I64, DType::I32, Some(_)) => return Some(super::x86::narrow_words::<false, true>),
+        _ => {}
+    }
+    None
+}
+
 /// A kernel that copies bits, even those of text.
 pub(super) const fn bitwise(dtype: DType) -> Convert {
     with_dtype!(dtype, T => copy::<{ size_of::<T>() }>)
@@ -116,20 +128,29 @@ unsafe fn convert_with_avx2<S: Number, D: Number, const CHECKED: bool>(
     to: *mut u8,
     len: usize,
 ) -> bool {
-    use super::x86::{HALVES, f16_to_f32, f32_to_half};
+    use super::x86::{GROUP, f16_to_f32, f32_to_half, narrow_words};
     // SAFETY: the promise of `Convert`, with the dtypes and the length checked.
     unsafe {
-        if const { matches!((S::DTYPE, D::DTYPE), (DType::F16, DType::F32)) } && len >= HALVES {
+        if const { matches!((S::DTYPE, D::DTYPE), (DType::F16, DType::F32)) } && len >= GROUP {
             f16_to_f32(from.cast(), to.cast(), len);
             return true;
         }
         if const { matches!((S::DTYPE, D::DTYPE), (DType::F32, DType::F16 | DType::Bf16)) }
-            && len >= HALVES
+            && len >= GROUP
             && f32_to_half::<D>(from.cast(), to.cast(), len)
         {
             return true;
         }
-        convert::<S, D, CHECKED>(from, to, len)
+        let is_sure = match (S::DTYPE, D::DTYPE) {
+            (DType::F64, DType::F32) if len >= GROUP => {
+                narrow_words::<true, false>(from, to, len) || !CHECKED
+            }
+            (DType::I64, DType::I32) if len >= GROUP => {
+                narrow_words::<false, false>(from, to, len) || !CHECKED
+            }
+            _ => false,
+        };
+        is_sure || convert::<S, D, CHECKED>(from, to, len)
     }
 }
 

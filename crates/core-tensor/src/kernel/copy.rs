@@ -1,7 +1,7 @@
 //! Contiguous runs, converted into their place.
 
 use super::convert::{self, Convert};
-use super::memory::{LINE, Scratch, Streaming, prefetch_lines};
+use super::memory::{LINE, Scratch, Streaming, fence, prefetch_lines};
 use super::scale::Scaler;
 use crate::{DType, Frame, TensorError};
 
@@ -29,9 +29,12 @@ pub(super) struct Target {
 /// its target to have room for them. It writes all of them, even those that fail.
 pub(super) struct Copier<'a> {
     pub(super) from: DType,
+    pub(super) to: DType,
     pub(super) from_size: usize,
     pub(super) to_size: usize,
     pub(super) convert: Convert,
+    /// For a job that the cache cannot hold.
+    pub(super) streamed: Option<Convert>,
     pub(super) scaler: Option<Scaler<'a>>,
     /// Whether converting is no more than copying bits.
     pub(super) bitwise: bool,
@@ -67,9 +70,11 @@ impl<'a> Copier<'a> {
         let piece = PIECE_BYTES >> from_size.max(to_size).next_power_of_two().ilog2();
         Copier {
             from,
+            to,
             from_size,
             to_size,
             convert,
+            streamed: None,
             scaler: None,
             bitwise: from == to && from != DType::Str,
             piece,
@@ -126,15 +131,29 @@ impl<'a> Copier<'a> {
             self.convert_piece(from, to, head);
             let rest = (self.step(from, head as isize), self.skip(to, head), len - head);
             let done = head
-                + match streaming {
-                    Some(streaming) => self.past_the_cache(rest, streaming),
-                    None => self.in_streams(rest),
+                + match (self.streamed, streaming) {
+                    (Some(streamed), _) => self.streamed_by(streamed, rest),
+                    (None, Some(streaming)) => self.past_the_cache(rest, streaming),
+                    (None, None) => self.in_streams(rest),
                 };
             for start in (done..len).step_by(self.piece) {
                 let (from, to) = (self.step(from, start as isize), self.skip(to, start));
                 self.convert_piece(from, to, self.piece.min(len - start));
             }
         }
+    }
+
+    /// Converts pieces until `streamed` is in doubt, and gives the number of elements done.
+    unsafe fn streamed_by(&self, streamed: Convert, (from, to, len): Span) -> usize {
+        let sure = (0..len / self.piece).map(|piece| piece * self.piece).take_while(|&start| {
+            // SAFETY: a piece of the caller's run, which is whole cache lines of the output.
+            unsafe {
+                streamed(self.step(from, start as isize), self.skip(to, start).address, self.piece)
+            }
+        });
+        let done = sure.count() * self.piece;
+        fence();
+        done
     }
 
     /// Converts the start of a run through a stage, and gives the number of elements done.

@@ -102,7 +102,7 @@ impl Streaming {
     pub(super) const MIN_RUN_BYTES: usize = 1 << 10;
 
     /// A job that reads and writes this much does not stay in a typical last-level cache.
-    const MIN_JOB_BYTES: usize = 40 << 20;
+    pub(super) const MIN_JOB_BYTES: usize = 40 << 20;
 
     /// A smaller output may stay there even so, for whoever reads it next.
     const MIN_OUTPUT_BYTES: usize = 24 << 20;
@@ -133,7 +133,7 @@ impl Streaming {
     ///
     /// # Safety
     /// `to` is valid for `bytes` bytes, at least [`Self::MIN_RUN_BYTES`]. So is `from`, or with
-    /// `REPEAT` for 64 bytes. They do not overlap, and [`Self::finish`] comes before any other use
+    /// `REPEAT` for 64 bytes. They do not overlap, and a [`fence`] comes before any other use
     /// of `to`.
     #[inline]
     pub(super) unsafe fn write<const REPEAT: bool>(
@@ -150,14 +150,14 @@ impl Streaming {
         #[cfg(not(target_arch = "x86_64"))]
         unreachable!("only x86-64 streams {bytes} bytes from {from:?} to {to:?}");
     }
+}
 
-    /// Orders the streamed stores before whatever comes next.
-    #[inline]
-    pub(super) fn finish(self) {
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: SSE is part of x86-64.
-        unsafe {
-            std::arch::x86_64::_mm_sfence();
-        }
+/// Orders streamed stores before whatever comes next.
+#[inline]
+pub(super) fn fence() {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE is part of x86-64.
+    unsafe {
+        std::arch::x86_64::_mm_sfence();
     }
 }

@@ -5,11 +5,11 @@
 use std::any::Any;
 use std::ops::Range;
 
-use super::Writer;
 use super::copy::{Copier, Target};
 use super::fill::Pattern;
 use super::memory::Streaming;
 use super::usual::Usual;
+use super::{Work, Writer, convert};
 use crate::{DType, Element, Frame, PadMode, RowError, Tensor};
 
 #[derive(Clone, Copy)]
@@ -37,7 +37,7 @@ impl<'a> Placer<'a> {
     #[inline]
     pub(crate) fn lend<T: Element>(
         frame: &Frame,
-        from: DType,
+        (from, work): (DType, Work),
         (writer, count): (&mut Writer<'_, T>, usize),
         job: impl FnOnce(&mut Placer<'_>) -> Result<(), RowError>,
     ) -> Result<(), RowError> {
@@ -62,6 +62,9 @@ impl<'a> Placer<'a> {
             next: slots.as_mut_ptr().cast(),
             room: count,
         };
+        if work.bytes >= Streaming::MIN_JOB_BYTES && frame.scale.is_none() {
+            placer.copier.streamed = convert::streamed(from, frame.dtype);
+        }
         let result = job(&mut placer);
         // SAFETY: a placer gives up room only once it has written it.
         unsafe { writer.advance(count - placer.room) };

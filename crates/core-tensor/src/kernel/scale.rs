@@ -107,6 +107,14 @@ impl<'a> Scaler<'a> {
         Some(Scaler { scale, period, run, narrow, sizes: (from.size(), to.size()) })
     }
 
+    /// The scale and shift in `f32`, if `len` elements from `position` on have the same.
+    #[cfg(target_arch = "x86_64")]
+    pub(super) fn terms_of_run(&self, position: usize, len: usize) -> Option<(f32, f32)> {
+        let Terms { scale, shift } = &self.scale.single;
+        let channel = position / self.period % scale.len();
+        (position % self.period + len <= self.period).then(|| (scale[channel], shift[channel]))
+    }
+
     /// Like a [`Convert`], for the run that starts at `position` of the frame.
     ///
     /// # Safety

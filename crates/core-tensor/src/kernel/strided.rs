@@ -82,6 +82,13 @@ impl Copier<'_> {
         (rows, columns): (Step, Step),
         transposes: bool,
     ) {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(terms) = self.pixel_terms(to, (rows, columns)) {
+            // SAFETY: the caller's plane, whose dtypes and layout have been checked.
+            return unsafe {
+                super::x86::split_pixels(from, (to.address.cast(), rows.pitch), columns.len, terms)
+            };
+        }
         let bytes = rows.len * columns.len * self.from_size;
         // Rows that fall into the same few cache sets have to be written one after the other.
         let crowded =
@@ -110,6 +117,24 @@ impl Copier<'_> {
                 self.through_tiles(from, to, (rows, columns), tile_rows);
             }
         }
+    }
+
+    /// Each channel's scale and shift, if the plane is pixels of three bytes on their way to `f32`,
+    /// which need no tile.
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    fn pixel_terms(&self, to: Target, (rows, columns): (Step, Step)) -> Option<[(f32, f32); 3]> {
+        let (DType::U8, DType::F32, 3, 1, 3, super::x86::GROUP..) =
+            (self.from, self.to, rows.len, rows.stride, columns.stride, columns.len)
+        else {
+            return None;
+        };
+        super::level().as_avx2()?;
+        let terms = |row: usize| match &self.scaler {
+            Some(scaler) => scaler.terms_of_run(to.position + row * rows.pitch, columns.len),
+            None => Some((1.0, 0.0)),
+        };
+        Some([terms(0)?, terms(1)?, terms(2)?])
     }
 
     /// Gathers each tile on the stack, and converts it from there.

@@ -4,8 +4,8 @@ use std::marker::PhantomData;
 use std::mem::{self, MaybeUninit};
 
 use super::fill::Pattern;
-use super::memory::{Streaming, copy_bytes};
-use crate::Element;
+use super::memory::{Streaming, copy_bytes, fence};
+use crate::{Element, Number};
 
 /// One part of an output that is being written, each element once and in order.
 ///
@@ -105,11 +105,37 @@ impl<'a, T: Element> Writer<'a, T> {
         self.filled += items.len();
     }
 
+    /// Appends `element(item)` for each of `items` until that is `None`, and gives how many it was.
+    #[inline(always)]
+    pub fn map_while<S>(&mut self, items: &[S], mut element: impl FnMut(&S) -> Option<T>) -> usize
+    where
+        T: Number,
+    {
+        // The compiler does not unroll a loop that has several exits.
+        const GROUP: usize = 8;
+        let Some(slots) = self.room(items.len()) else { return 0 };
+        let mut done = 0;
+        let mut map = |slots: &mut [MaybeUninit<T>], items: &[S]| {
+            for at in 0..items.len() {
+                slots[at].write(element(&items[at])?);
+                done += 1;
+            }
+            Some(())
+        };
+        let ((groups, rest), (slots, last_slots)) =
+            (items.as_chunks::<GROUP>(), slots.as_chunks_mut::<GROUP>());
+        if slots.iter_mut().zip(groups).all(|(slots, group)| map(slots, group).is_some()) {
+            map(last_slots, rest);
+        }
+        self.filled += done;
+        done
+    }
+
     /// What this part holds so far.
     #[inline]
     pub fn written(&mut self) -> &mut [T] {
-        if let Some(streaming) = self.streaming {
-            streaming.finish();
+        if self.is_streaming() {
+            fence();
         }
         // SAFETY: the slots before `filled` are initialised.
         unsafe { self.slots[..self.filled].assume_init_mut() }
@@ -156,8 +182,8 @@ impl<'a, T: Element> Writer<'a, T> {
 impl<T> Drop for Writer<'_, T> {
     #[inline]
     fn drop(&mut self) {
-        if let Some(streaming) = self.streaming {
-            streaming.finish();
+        if self.streaming.is_some() {
+            fence();
         }
         // SAFETY: the slots before `filled` are initialised, and nobody else owns them.
         unsafe { self.slots[..self.filled].assume_init_drop() };

@@ -2,7 +2,7 @@
 
 use rayon::ThreadPoolBuilder;
 use tensorfeed_core_tensor::kernel::Work;
-use tensorfeed_core_tensor::ndarray::{Array2, s};
+use tensorfeed_core_tensor::ndarray::{Array2, Array3, s};
 use tensorfeed_core_tensor::{CastMode, DType, Frame, Side, StackAxis, Tensor, TensorError};
 
 use crate::frames::{assert_outcome, check_join, check_place, check_stack};
@@ -157,6 +157,51 @@ fn a_long_run_is_cast_whole_and_its_first_failure_is_found() {
         (values[first], values[len / 4 + 99]) = (-1, -2);
         let error = Tensor::from(&values).cast(DType::U64).unwrap_err();
         assert_eq!(error.to_string(), format!("-1 at index [{first}] does not fit u64"));
+    }
+}
+
+#[test]
+fn a_vast_narrowing_cast_keeps_odd_values_and_finds_its_first_failure() {
+    let len = (40 << 20) / 12 + 3;
+    let mut floats = Vec::from_iter((0..len).map(|at| at as f64 + 0.1));
+    (floats[len / 3], floats[len / 2 + 7]) = (f64::NAN, f64::NEG_INFINITY);
+    let mut integers = Vec::from_iter((0..len as i64).map(|at| (at - len as i64 / 2) * 1000));
+    // The offset moves the output within its cache line.
+    let mut out = vec![0f32; len + 1];
+    Tensor::from(&floats).cast_to_slice(&mut out[1..]).unwrap();
+    assert!(out[1..].iter().zip(&floats).all(|(a, &b)| a.to_bits() == (b as f32).to_bits()));
+    let narrow = Tensor::from(&integers).cast(DType::I32).unwrap().into_vec::<i32>().unwrap();
+    assert!(narrow.into_iter().map(i64::from).eq(integers.iter().copied()));
+
+    let at = len / 5;
+    (floats[at], integers[at]) = (-1e39, 1 << 31);
+    for (tensor, dtype) in [(Tensor::from(&floats), DType::F32), ((&integers).into(), DType::I32)] {
+        let error =
+            TensorError::Inexact { value: tensor.get(&[at]).unwrap(), index: vec![at], dtype };
+        assert_eq!(tensor.cast(dtype), Err(error));
+    }
+}
+
+#[test]
+fn pixels_become_planes_at_any_width_and_with_terms_on_any_axis() {
+    for (height, width) in (14..=50).map(|width| (2, width)).chain([(301, 299)]) {
+        let image =
+            Array3::from_shape_fn((height, width, 3), |(y, x, c)| (31 * y + 7 * x + 90 * c) as u8);
+        for (gap, axis) in [0, 3].into_iter().flat_map(|gap| (0..4).map(move |axis| (gap, axis))) {
+            let mut frame =
+                Frame::new(DType::F32, &[height, width + gap, 3]).order(&[2, 0, 1]).unwrap();
+            if let Some(&count) = [height, width + gap, 3].get(axis) {
+                let terms = Vec::from_iter((0..count).map(|at| at as f64 + 0.3));
+                frame = frame.scale(axis as isize, &terms, &terms).unwrap();
+            }
+            let expected = Array3::from_shape_fn((3, height, width + gap), |(c, y, x)| {
+                let term = [y, x, c].get(axis).map(|&at| (at as f64 + 0.3) as f32);
+                let scaled = |value: f32| term.map_or(value, |term| value * term + term);
+                image.get((y, x, c)).map_or(0.0, |&value| scaled(value.into()))
+            });
+            let found = frame.place(&Tensor::from(&image)).unwrap();
+            assert!(found == Tensor::from(expected), "{height} by {width} + {gap}, axis {axis}");
+        }
     }
 }
 

@@ -11,6 +11,7 @@ mod large;
 mod limits;
 mod reference;
 mod sequences;
+mod short_texts;
 mod stored;
 mod views;
 mod writing;

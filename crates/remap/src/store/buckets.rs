@@ -173,7 +173,12 @@ impl<W: Word, const CODES: usize> Buckets<W, CODES> {
 
     /// The code of each key's word. The slices have one length.
     #[inline(always)]
-    pub(super) fn codes<K>(&self, keys: &[K], word_of: impl Fn(&K) -> W, codes: &mut [Code]) {
+    pub(super) fn codes<K>(
+        &self,
+        keys: &[K],
+        word_of: impl Fn(Level, &K) -> W,
+        codes: &mut [Code],
+    ) {
         // AVX-512 is slower here, since its masks take long to reach an ordinary register.
         #[cfg(target_arch = "x86_64")]
         if let Some(avx2) = tensorfeed_core_tensor::kernel::level().as_avx2() {
@@ -192,7 +197,7 @@ impl<W: Word, const CODES: usize> Buckets<W, CODES> {
         &self,
         simd: impl Simd,
         keys: &[K],
-        word_of: impl Fn(&K) -> W,
+        word_of: impl Fn(Level, &K) -> W,
         codes: &mut [Code],
     ) {
         let (buckets, seed) = (self.buckets.as_slice(), self.seed);
@@ -210,13 +215,13 @@ impl<W: Word, const CODES: usize> Buckets<W, CODES> {
         };
         let (mut words, mut homes) = ([W::default(); AHEAD], [any; AHEAD]);
         for at in 0..AHEAD {
-            words[at] = word_of(&first[at]);
+            words[at] = word_of(simd.level(), &first[at]);
             homes[at] = fetch(words[at]);
         }
         for (codes, keys) in earlier.iter_mut().zip(later) {
             for at in 0..AHEAD {
                 codes[at] = homes[at].code_by_vector(simd, words[at]);
-                words[at] = word_of(&keys[at]);
+                words[at] = word_of(simd.level(), &keys[at]);
                 homes[at] = fetch(words[at]);
             }
         }
@@ -227,12 +232,17 @@ impl<W: Word, const CODES: usize> Buckets<W, CODES> {
     }
 
     #[inline(never)]
-    fn codes_one_by_one<K>(&self, keys: &[K], word_of: &impl Fn(&K) -> W, codes: &mut [Code]) {
+    fn codes_one_by_one<K>(
+        &self,
+        keys: &[K],
+        word_of: &impl Fn(Level, &K) -> W,
+        codes: &mut [Code],
+    ) {
         if self.len == 0 {
             return codes.fill(NO_CODE);
         }
         for (code, key) in codes.iter_mut().zip(keys) {
-            *code = self.code(word_of(key));
+            *code = self.code(word_of(Level::baseline(), key));
         }
     }
 

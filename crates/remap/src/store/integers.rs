@@ -2,11 +2,14 @@
 
 use std::mem;
 
+use tensorfeed_core_tensor::Number;
+use tensorfeed_core_tensor::kernel::Writer;
+
 use super::buckets::Buckets;
-use super::code::{Code, NO_CODE, decode, encode};
+use super::code::{Code, NO_CODE, decode, encode, fits};
 use super::{Map, filled, try_insert};
 use crate::key::KeyRef;
-use crate::{Key, RemapError};
+use crate::{Id, Key, RemapError};
 
 #[derive(Clone, Default)]
 pub(crate) struct Integers {
@@ -43,13 +46,27 @@ impl Integers {
             Words::Narrow(dense) => dense.codes(keys, codes),
             Words::Wide(dense) => dense.codes(keys, codes),
             Words::Hashed(buckets) => {
-                buckets.codes(keys, |key| integer(key) as u64, codes);
+                buckets.codes(keys, |_, key| integer(key) as u64, codes);
                 if self.signed == Some(true) {
                     clear_unless::<i64, _>(keys, codes);
                 } else {
                     clear_unless::<u64, _>(keys, codes);
                 }
             }
+        }
+    }
+
+    /// See [`Store::write_from_array`](super::Store::write_from_array).
+    #[inline]
+    pub(super) fn write_from_array<K: Key<Via>, Via, T: Id>(
+        &self,
+        keys: &[K],
+        ids: &mut Writer<'_, T>,
+    ) -> usize {
+        match &self.words {
+            Words::Narrow(dense) => dense.write(keys, ids),
+            Words::Wide(dense) => dense.write(keys, ids),
+            Words::Hashed(_) => 0,
         }
     }
 
@@ -228,6 +245,19 @@ impl<C: Copy + Default + Into<Code> + TryFrom<Code>> Dense<C> {
         for (code, key) in codes.iter_mut().zip(keys) {
             *code = self.code(integer(key));
         }
+    }
+
+    #[inline(never)]
+    fn write<K: Key<Via>, Via, T: Id>(&self, keys: &[K], ids: &mut Writer<'_, T>) -> usize {
+        let cells = &self.cells[..];
+        ids.map_while(
+            keys,
+            #[inline(always)]
+            move |key| {
+                let code = (*cells.get(usize::try_from(integer(key)).ok()?)?).into();
+                fits::<T>(code).then(|| decode(code).cast_lossy())
+            },
+        )
     }
 
     /// Gives the id that the word had, or `None` if the entry does not suit this array.

@@ -13,13 +13,13 @@ use std::hash::Hash;
 
 use foldhash::fast::RandomState;
 use tensorfeed_core_tensor::Scalar;
-use tensorfeed_core_tensor::kernel::prefer_huge_pages;
+use tensorfeed_core_tensor::kernel::{Writer, prefer_huge_pages};
 
 use self::code::{Code, NO_CODE, decode};
 use self::integers::Integers;
 use self::text::Texts;
 use crate::key::KeyRef;
-use crate::{Key, KeyKind, RemapError};
+use crate::{Id, Key, KeyKind, RemapError};
 
 pub(crate) type Map<K, V = i64> = HashMap<K, V, RandomState>;
 
@@ -99,6 +99,22 @@ impl Store {
             Store::Text(texts) if const { K::MAY_BE_TEXT } => texts.codes(keys, codes),
             Store::Integer(integers) if const { K::MAY_BE_INTEGER } => integers.codes(keys, codes),
             _ => codes.fill(NO_CODE),
+        }
+    }
+
+    /// Appends ids for as long as an array holds them and they fit, and gives their number. Unlike
+    /// a pass for codes and one for ids, this waits for the array and the output at once.
+    #[inline]
+    pub(crate) fn write_from_array<K: Key<Via>, Via, T: Id>(
+        &self,
+        keys: &[K],
+        ids: &mut Writer<'_, T>,
+    ) -> usize {
+        match self {
+            Store::Integer(integers) if const { K::MAY_BE_INTEGER } => {
+                integers.write_from_array(keys, ids)
+            }
+            _ => 0,
         }
     }
 
