@@ -200,7 +200,7 @@ impl Collator {
         place: usize,
         slots: &mut [Slot],
     ) -> Result<(), CollateError> {
-        let Column { key, values } = &columns.columns[place];
+        let Column { key, values, .. } = &columns.columns[place];
         let rule = own_rule.unwrap_or_else(|| self.default_for(values));
         if rule.0.kind == Kind::Function {
             let function = self.functions.get(key).ok_or(CollateCause::NoFunction)?;
@@ -232,11 +232,7 @@ impl Collator {
     ) -> Result<Leader<'a>, CollateError> {
         let place = columns.require(key)?;
         let widths = slots[place].padded()?.axes().map(|ragged| ragged.width).collect();
-        let rows = match &columns.columns[place].values {
-            Values::Tensors(rows) => rows,
-            Values::Mixed(_) => unreachable!("only tensors are padded"),
-        };
-        Ok(Leader { key, rule: self.rule_for(key), rows, widths })
+        Ok(Leader { key, rule: self.rule_for(key), values: &columns.columns[place].values, widths })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::{iter, mem};
 
-use tensorfeed_core_tensor::kernel::same_name;
+use tensorfeed_core_tensor::kernel::{SequenceList, same_name};
 use tensorfeed_core_tensor::{AsSample, Sample, Tensor, TensorError, Value};
 
 use crate::{CollateCause, CollateError};
@@ -17,47 +17,62 @@ pub(crate) fn same_key(a: &str, b: &str) -> bool {
 pub(crate) struct Column<'a> {
     pub(crate) key: &'a str,
     pub(crate) values: Values<'a>,
+    len: usize,
 }
 
-/// Tensors are kept in the form that the kernel takes, until a value comes that is none.
+/// Values are kept in the quickest form that suits all of them so far.
 pub(crate) enum Values<'a> {
+    Sequences(SequenceList<'a>),
     Tensors(Vec<Tensor<'a>>),
     Mixed(Vec<Value<'a>>),
 }
 
 impl<'a> Values<'a> {
-    #[inline]
-    fn len(&self) -> usize {
-        match self {
-            Values::Tensors(tensors) => tensors.len(),
-            Values::Mixed(values) => values.len(),
+    /// An empty column for values like `first`.
+    fn new(first: Option<&Value<'_>>, room: usize) -> Self {
+        match first {
+            Some(Value::Tensor(first)) if SequenceList::suits(first) => {
+                Values::Sequences(SequenceList::new(first.dtype(), room))
+            }
+            Some(Value::Tensor(_)) => Values::Tensors(Vec::with_capacity(room)),
+            _ => Values::Mixed(Vec::with_capacity(room)),
         }
     }
 
     #[inline(always)]
     fn take(&mut self, value: &mut Value<'a>) {
-        match (value, &mut *self) {
+        let is_taken = match (&mut *value, &mut *self) {
+            (Value::Tensor(tensor), Values::Sequences(list)) => list.push(tensor),
             (Value::Tensor(tensor), Values::Tensors(tensors)) => {
-                tensors.extend(iter::once_with(|| mem::take(tensor)))
+                tensors.extend(iter::once_with(|| mem::take(tensor)));
+                true
             }
-            (value, _) => self.mix_in(mem::replace(value, Value::Tensor(Tensor::default()))),
+            _ => false,
+        };
+        if !is_taken {
+            self.mix_in(value);
         }
     }
 
-    fn mix_in(&mut self, value: Value<'a>) {
-        match self {
-            Values::Mixed(values) => values.push(value),
+    fn mix_in(&mut self, value: &mut Value<'a>) {
+        *self = match self {
+            Values::Sequences(list) => Values::Tensors(list.tensors()),
             Values::Tensors(tensors) => {
                 let mut values = Vec::with_capacity(tensors.capacity());
-                values.extend(tensors.drain(..).map(Value::Tensor).chain([value]));
-                *self = Values::Mixed(values);
+                values.extend(tensors.drain(..).map(Value::Tensor));
+                Values::Mixed(values)
             }
-        }
+            Values::Mixed(values) => {
+                return values.push(mem::replace(value, Value::Tensor(Tensor::default())));
+            }
+        };
+        self.take(value);
     }
 
     /// Whether any is a tensor with an axis.
     pub(crate) fn have_axes(&self) -> bool {
         match self {
+            Values::Sequences(_) => true,
             Values::Tensors(tensors) => tensors.iter().any(|tensor| tensor.rank() > 0),
             Values::Mixed(values) => {
                 values.iter().any(|value| matches!(value, Value::Tensor(row) if row.rank() > 0))
@@ -72,6 +87,7 @@ impl<'a> Values<'a> {
             Values::Tensors(tensors) => {
                 read(&Vec::from_iter(tensors.iter().map(Tensor::borrowed).map(Value::Tensor)))
             }
+            Values::Sequences(list) => Values::Tensors(list.tensors()).with(read),
         }
     }
 }
@@ -94,9 +110,16 @@ impl<'a> Columns<'a> {
         let mut columns = Columns { columns: Vec::new(), samples: 0, room };
         let mut fields = Sample::new();
         for sample in samples {
+            if let [Column { values: Values::Sequences(list), len, .. }] = &mut columns.columns[..]
+                && let Some(Value::Tensor(tensor)) = sample.as_unnamed()
+                && list.push(&tensor)
+            {
+                (*len, columns.samples) = (*len + 1, columns.samples + 1);
+                continue;
+            }
             sample.add_fields(&mut fields);
             columns.add(fields.fields_mut())?;
-            fields.fields_mut().clear();
+            fields.clear();
         }
         Ok(columns)
     }
@@ -110,14 +133,15 @@ impl<'a> Columns<'a> {
         let (sample, count) = (self.samples, fields.len());
         let fail = |key, cause: CollateError| cause.at_sample(sample).in_field(key);
         for (place, &mut (key, ref mut value)) in fields.iter_mut().enumerate() {
-            let values = self.column(place, key).map_err(|cause| fail(key, cause))?;
+            let values =
+                self.column(place, key, value.as_ref().ok()).map_err(|cause| fail(key, cause))?;
             match value {
                 Ok(value) => values.take(value),
                 Err(cause) => return Err(fail(key, (**cause).clone().into())),
             }
         }
         if count < self.columns.len()
-            && let Some(lacking) = self.columns.iter().find(|it| it.values.len() == sample)
+            && let Some(lacking) = self.columns.iter().find(|it| it.len == sample)
         {
             return Err(fail(lacking.key, CollateCause::MissingKey.into()));
         }
@@ -127,22 +151,27 @@ impl<'a> Columns<'a> {
 
     /// The column that is waiting for a key's value. Samples of one type have it at one `place`.
     #[inline(always)]
-    fn column(&mut self, place: usize, key: &'a str) -> Result<&mut Values<'a>, CollateError> {
+    fn column(
+        &mut self,
+        place: usize,
+        key: &'a str,
+        value: Option<&Value<'_>>,
+    ) -> Result<&mut Values<'a>, CollateError> {
         let place = match self.columns.get(place) {
             Some(column) if same_key(column.key, key) => place,
-            _ => self.place_of(key)?,
+            _ => self.place_of(key, value)?,
         };
-        let values = &mut self.columns[place].values;
-        if values.len() > self.samples { Err(CollateCause::RepeatedKey.into()) } else { Ok(values) }
+        let Column { values, len, .. } = &mut self.columns[place];
+        *len += 1;
+        if *len > self.samples + 1 { Err(CollateCause::RepeatedKey.into()) } else { Ok(values) }
     }
 
-    fn place_of(&mut self, key: &'a str) -> Result<usize, CollateError> {
+    fn place_of(&mut self, key: &'a str, value: Option<&Value<'_>>) -> Result<usize, CollateError> {
         match self.position(key) {
             Some(place) => Ok(place),
             None if self.samples > 0 => Err(CollateCause::ExtraKey.into()),
             None => {
-                let values = Values::Tensors(Vec::with_capacity(self.room));
-                self.columns.push(Column { key, values });
+                self.columns.push(Column { key, values: Values::new(value, self.room), len: 0 });
                 Ok(self.columns.len() - 1)
             }
         }

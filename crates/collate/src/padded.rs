@@ -3,11 +3,10 @@
 use std::ops::Deref;
 
 use smallvec::SmallVec;
-use tensorfeed_core_tensor::kernel::{RowFormat, Sequences};
+use tensorfeed_core_tensor::kernel::Sequences;
 use tensorfeed_core_tensor::ndarray::ArrayD;
 use tensorfeed_core_tensor::{AsTensor, DType, Element, Side, Tensor, TensorError};
 
-use crate::settings::Settings;
 use crate::stacker::Stacker;
 use crate::{CollateCause, CollateError, Padding, Rule};
 
@@ -133,37 +132,6 @@ impl Padded {
         dtype: Option<DType>,
     ) -> Result<(), CollateError> {
         rule.check()?;
-        let mut listed = Listed::new();
-        listed.extend(rows);
-        if rule.0.only_pads_first_axis()
-            && Sequences::with(listed.iter().copied(), |rows| self.pad_sequences(rows, rule, dtype))
-        {
-            return Ok(());
-        }
-        self.pad_tensors(&tensors(listed)?, rule, dtype)
-    }
-
-    fn pad_sequences(&mut self, rows: &Sequences<'_>, rule: &Rule, dtype: Option<DType>) -> bool {
-        let Settings { side, cut, cast, value, mode: pad_mode, .. } = &rule.0;
-        let (side, width) = (side.unwrap_or_default(), rule.round(rows.longest()));
-        for time in self.padding.reset(side, 0, 1) {
-            time.width = width;
-            time.lengths.extend(rows.lengths());
-            if rows.longest() > width {
-                time.lengths.iter_mut().for_each(|length| *length = width.min(*length));
-            }
-        }
-        let (dtype, mode) = (dtype.unwrap_or(rows.dtype()), cast.unwrap_or_default());
-        let format = RowFormat { dtype, mode, width, pad_value: value.as_ref() };
-        rows.pad_into(format, (side, *cut, pad_mode.unwrap_or_default()), &mut self.data)
-    }
-
-    fn pad_tensors(
-        &mut self,
-        rows: &[Tensor<'_>],
-        rule: &Rule,
-        dtype: Option<DType>,
-    ) -> Result<(), CollateError> {
         if !rule.pads() {
             let (expected, found) = ("a rule that pads", "one that needs a `Collator`");
             return Err(CollateCause::Kind { expected, found }.into());
@@ -171,7 +139,14 @@ impl Padded {
         if rule.tied_to().is_some() {
             return Err(CollateCause::Conflict { setting: "like", other: "a lone field" }.into());
         }
-        Stacker { dtype, ..Stacker::new(rule, None) }.stack(rows, rule.ragged_axes(), self)
+        let (mut listed, stacker) = (Listed::new(), Stacker { dtype, ..Stacker::new(rule, None) });
+        listed.extend(rows);
+        if rule.0.suits_sequences()
+            && Sequences::with(listed.iter().copied(), |rows| stacker.stack_sequences(rows, self))
+        {
+            return Ok(());
+        }
+        stacker.stack(&tensors(listed)?, rule.ragged_axes(), self)
     }
 
     fn clear(&mut self) {

@@ -28,6 +28,17 @@ pub(crate) struct RaggedAxis {
     pub(crate) lengths: Vec<usize>,
 }
 
+impl RaggedAxis {
+    /// Sets the width, and cuts the lengths to it.
+    #[inline]
+    pub(crate) fn set_width(&mut self, width: usize, longest: usize) {
+        self.width = width;
+        if longest > width {
+            self.lengths.iter_mut().for_each(|length| *length = width.min(*length));
+        }
+    }
+}
+
 impl Default for Padding {
     #[inline]
     fn default() -> Self {

@@ -91,11 +91,11 @@ impl Settings {
         first_set!(self: width, multiple, widths, axes, like)
     }
 
-    /// Whether it does no more than cut, cast and pad one axis.
+    /// Whether it stacks, and does no more than cast, and cut and pad the first axis.
     #[inline]
-    pub(crate) fn only_pads_first_axis(&self) -> bool {
-        let more = first_set!(self: shape, axes, like, order, time_major, scale);
-        self.kind == Kind::Pad && more.is_none()
+    pub(crate) fn suits_sequences(&self) -> bool {
+        let more = first_set!(self: shape, axes, order, time_major, scale);
+        matches!(self.kind, Kind::Pad | Kind::Stack | Kind::StackOrList) && more.is_none()
     }
 
     /// Whether values change on their way into the batch.

@@ -58,6 +58,13 @@ impl Slot {
             return Err(CollateCause::Conflict { setting, other: "values with no axis" }.into());
         }
         match (rule.0.kind, values) {
+            (kind, Values::Sequences(list)) => {
+                self.form = if kind == Kind::Pad { Form::Padded } else { Form::Stacked };
+                if stacker.stack_sequences(&list.sequences(), &mut self.padded) {
+                    return Ok(());
+                }
+                self.fill(&Values::Tensors(list.tensors()), stacker)
+            }
             (Kind::Pad, Values::Tensors(rows)) if values.have_axes() => {
                 self.form = Form::Padded;
                 stacker.stack(rows, rule.ragged_axes(), &mut self.padded)

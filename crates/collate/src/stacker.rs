@@ -2,14 +2,15 @@
 
 use std::iter;
 
-use tensorfeed_core_tensor::kernel::dims;
+use tensorfeed_core_tensor::kernel::{RowFormat, Sequences, dims};
 use tensorfeed_core_tensor::{
     CastMode, DType, Dims, Frame, StackAxis, Tensor, TensorError, resolve_axis,
 };
 use tensorfeed_validate::TensorSpec;
 
+use crate::columns::Values;
 use crate::padding::RaggedAxis;
-use crate::settings::{Scale, check_axes};
+use crate::settings::{Scale, Settings, check_axes};
 use crate::{CollateCause, CollateError, Padded, Rule};
 
 /// A checked rule, with what the rest of the batch and the model add to it.
@@ -27,7 +28,7 @@ pub(crate) struct Stacker<'a> {
 pub(crate) struct Leader<'a> {
     pub(crate) key: &'a str,
     pub(crate) rule: &'a Rule,
-    pub(crate) rows: &'a [Tensor<'a>],
+    pub(crate) values: &'a Values<'a>,
     pub(crate) widths: Dims,
 }
 
@@ -49,7 +50,7 @@ impl<'a> Stacker<'a> {
         check_shapes(rows, &ragged)?;
         let dtype = self.dtype.map_or_else(|| common_dtype(rows), Ok)?;
         let order = self.order(first.rank(), ragged.first().copied())?;
-        let steering = &self.leader.map_or(self.rule, |leader| leader.rule).0;
+        let steering = self.steering();
         let (side, time_major) = (steering.side.unwrap_or_default(), self.time_major());
         let batch_axis = usize::from(time_major && first.rank() > 0);
         let output_axis = |axis: usize| {
@@ -62,11 +63,10 @@ impl<'a> Stacker<'a> {
         for (number, (measured, &axis)) in axes.zip(&ragged).enumerate() {
             measured.lengths.extend(rows.iter().map(|row| row.shape()[axis]));
             measured.axis = output_axis(axis);
-            measured.width = self.width(number, axis, first.rank(), measured)?;
+            let longest = measured.lengths.iter().copied().max().unwrap_or(0);
+            measured
+                .set_width(self.width(number, (axis, first.rank()), measured, longest)?, longest);
             shape[axis] = measured.width;
-            if steering.cut.is_some() {
-                measured.lengths.iter_mut().for_each(|length| *length = shape[axis].min(*length));
-            }
         }
         if self.spec.is_some() || self.rule.0.shape.is_some() {
             self.check_fixed_sizes(&shape, &ragged, output_axis)?;
@@ -75,6 +75,36 @@ impl<'a> Stacker<'a> {
         let frame = self.frame(dtype, &shape, &order)?.side(side).cut(steering.cut);
         let axis = if time_major { StackAxis::Second } else { StackAxis::First };
         Ok(frame.stack_into(rows, axis, &mut out.data)?)
+    }
+
+    /// The same the short way. After `false`, [`Stacker::stack`] gives the result or the error.
+    pub(crate) fn stack_sequences(&self, rows: &Sequences<'_>, out: &mut Padded) -> bool {
+        let (rule, steering, longest) = (&self.rule.0, self.steering(), rows.longest());
+        if !rule.suits_sequences() {
+            return false;
+        }
+        let (side, mut width) = (steering.side.unwrap_or_default(), longest);
+        let time = out.padding.reset(side, 0, 1).next().filter(|_| self.rule.pads());
+        if let Some(time) = time {
+            time.lengths.extend(rows.lengths());
+            let Ok(chosen) = self.width(0, (0, 1), time, longest) else { return false };
+            time.set_width(chosen, longest);
+            width = chosen;
+        } else if !rows.have_one_length() {
+            return false;
+        }
+        if self.spec.is_some() && self.check_fixed_sizes(&[width], &[], |_| 1).is_err() {
+            return false;
+        }
+        let (dtype, mode) = (self.dtype.unwrap_or(rows.dtype()), rule.cast.unwrap_or_default());
+        let format = RowFormat { dtype, mode, width, pad_value: rule.value.as_ref() };
+        rows.pad_into(format, (side, steering.cut, rule.mode.unwrap_or_default()), &mut out.data)
+    }
+
+    /// The settings that decide the side and the cut.
+    #[inline]
+    fn steering(&self) -> &Settings {
+        &self.leader.map_or(self.rule, |leader| leader.rule).0
     }
 
     /// Casts, reorders and scales one tensor that stays on its own.
@@ -135,18 +165,18 @@ impl<'a> Stacker<'a> {
     }
 
     /// The width of the ragged axis that the rule lists at `number`.
+    #[inline(always)]
     fn width(
         &self,
         number: usize,
-        axis: usize,
-        rank: usize,
+        (axis, rank): (usize, usize),
         measured: &RaggedAxis,
+        longest: usize,
     ) -> Result<usize, CollateError> {
         if let Some(leader) = self.leader.filter(|leader| number < leader.widths.len()) {
             leader.check_lengths(number, &measured.lengths)?;
             return Ok(leader.widths[number]);
         }
-        let longest = measured.lengths.iter().copied().max().unwrap_or(0);
         let of_model = self.size_in_spec(rank, measured.axis)?;
         let fixed = self.size_in_rule(rank, axis)?;
         let fixed = fixed.or(of_model.filter(|_| !self.rule.bounds_width()));
@@ -200,15 +230,27 @@ impl<'a> Stacker<'a> {
 impl Leader<'_> {
     /// Compares lengths before any cut, which would hide a difference.
     fn check_lengths(&self, number: usize, lengths: &[usize]) -> Result<(), CollateError> {
-        let axis = self.rule.ragged_axes()[number];
-        for (sample, (row, &found)) in self.rows.iter().zip(lengths).enumerate() {
-            let expected = row.shape()[resolve_axis(axis, row.rank())?];
-            if expected != found {
-                let cause = CollateCause::TiedLength { like: self.key.into(), expected, found };
-                return Err(CollateError::at(sample, cause));
+        let compare = |(sample, (expected, &found))| {
+            if expected == found {
+                return Ok(());
             }
+            let cause = CollateCause::TiedLength { like: self.key.into(), expected, found };
+            Err(CollateError::at(sample, cause))
+        };
+        match self.values {
+            Values::Sequences(list) => {
+                list.sequences().lengths().zip(lengths).enumerate().try_for_each(compare)
+            }
+            Values::Tensors(rows) => {
+                let axis = resolve_axis(self.rule.ragged_axes()[number], rows[0].rank())?;
+                rows.iter()
+                    .map(|row| row.shape()[axis])
+                    .zip(lengths)
+                    .enumerate()
+                    .try_for_each(compare)
+            }
+            Values::Mixed(_) => unreachable!("only tensors are padded"),
         }
-        Ok(())
     }
 }
 

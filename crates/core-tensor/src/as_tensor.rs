@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use ndarray::{ArrayBase, ArrayRef, Data, Dimension};
 
+use crate::kernel::SequenceList;
 use crate::storage::Store;
 use crate::{
     DType, Dims, Element, Frame, RowError, Scalar, StackAxis, Tensor, TensorError, Value,
@@ -59,11 +60,30 @@ pub trait AsTensor {
     where
         Self: Sized,
     {
-        let mut rows = Vec::with_capacity(items.len().min(1 << 16));
-        for item in items {
-            rows.push(item.as_tensor()?);
+        let mut tensors = items.iter().map(Self::as_tensor);
+        let Some(first) = tensors.next().transpose()? else {
+            return Tensor::from_scalars(Self::KNOWN_DTYPE.unwrap_or(DType::F32), &[0], &[]);
+        };
+        let mut list = SequenceList::new(first.dtype(), items.len().min(1 << 16));
+        let mut other = (!list.push(&first)).then_some(first);
+        while other.is_none()
+            && let Some(tensor) = tensors.next()
+        {
+            let tensor = tensor?;
+            if !list.push(&tensor) {
+                other = Some(tensor);
+            }
         }
-        stack_items(&rows, Self::KNOWN_DTYPE)
+        let mut out = Tensor::default();
+        if other.is_none() && list.sequences().stack_into(&mut out) {
+            return Ok(out);
+        }
+        let mut rows = list.tensors();
+        rows.extend(other);
+        for tensor in tensors {
+            rows.push(tensor?);
+        }
+        stack_items(&rows)
     }
 }
 
@@ -75,10 +95,9 @@ fn wider(a: DType, b: DType) -> Option<DType> {
     Some(WIDENING[place(a)?.max(place(b)?)])
 }
 
-fn stack_items(items: &[Tensor<'_>], known: Option<DType>) -> Result<Tensor<'static>, TensorError> {
-    let Some(first) = items.first() else {
-        return Tensor::from_scalars(known.unwrap_or(DType::F32), &[0], &[]);
-    };
+/// There is at least one item.
+fn stack_items(items: &[Tensor<'_>]) -> Result<Tensor<'static>, TensorError> {
+    let first = &items[0];
     let mut dtype = first.dtype();
     for (item, tensor) in items.iter().enumerate() {
         if !tensor.shape().iter().eq(first.shape()) {

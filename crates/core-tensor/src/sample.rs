@@ -1,7 +1,7 @@
 //! The one trait for "named tensors".
 
 use std::collections::{BTreeMap, HashMap};
-use std::iter;
+use std::{iter, mem};
 
 use crate::{AsTensor, IntoValue, TensorError, Value};
 
@@ -64,6 +64,19 @@ impl<'a> Sample<'a> {
         self.fields.is_empty()
     }
 
+    /// Removes every field, and keeps the memory.
+    #[inline]
+    pub fn clear(&mut self) {
+        // A field's destructor is a call, which costs more than all else that a short row needs.
+        while let Some((_, Ok(Value::Tensor(tensor)))) = self.fields.last()
+            && tensor.data.is_slice()
+            && !tensor.shape.spilled()
+        {
+            mem::forget(self.fields.pop());
+        }
+        self.fields.clear();
+    }
+
     /// Each key with its value or its error, for a reader that cannot afford to move them.
     #[doc(hidden)]
     #[inline]
@@ -85,6 +98,13 @@ impl<'a> Sample<'a> {
 pub trait AsSample {
     /// Adds each field to `sample`, borrowing its data.
     fn add_fields<'a>(&'a self, sample: &mut Sample<'a>);
+
+    /// The sample's one field, if it has no key. A reader is spared a [`Sample`] that way.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn as_unnamed(&self) -> Option<Value<'_>> {
+        None
+    }
 }
 
 /// Makes a struct a sample, with the named fields as its keys. Nothing is copied.
@@ -117,6 +137,11 @@ impl<T: AsTensor + ?Sized> AsSample for T {
     #[inline]
     fn add_fields<'a>(&'a self, sample: &mut Sample<'a>) {
         sample.add(Sample::UNNAMED, self);
+    }
+
+    #[inline(always)]
+    fn as_unnamed(&self) -> Option<Value<'_>> {
+        self.as_value().ok()
     }
 }
 

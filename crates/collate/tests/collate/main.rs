@@ -11,5 +11,6 @@ mod joined;
 mod keyed;
 mod padding;
 mod reuse;
+mod sequences;
 mod stored;
 mod support;

@@ -29,11 +29,19 @@ unsafe impl Sync for Run<'_> {}
 impl<'a> Run<'a> {
     /// A tensor of rank 1 that borrows its elements.
     #[inline(always)]
-    pub(super) fn of_sequence(tensor: Tensor<'a>) -> Option<Self> {
+    pub(super) fn of_sequence(tensor: &Tensor<'a>) -> Option<Self> {
         let (&[len], Some(start)) = (tensor.shape(), tensor.data.slice_start()) else {
             return None;
         };
         (tensor.data.is_slice() && len <= MAX_RUN).then_some(Run { start, len, owner: PhantomData })
+    }
+
+    /// # Safety
+    /// The run was made from elements of type `T`.
+    #[inline(always)]
+    pub(super) unsafe fn as_slice<T>(self) -> &'a [T] {
+        // SAFETY: the caller's promise.
+        unsafe { std::slice::from_raw_parts(self.start.cast(), self.len) }
     }
 }
 

@@ -57,7 +57,7 @@ pub(crate) use output::overwrite;
 pub use output::write_or_clear;
 pub(crate) use place::Placer;
 pub(crate) use scale::Scale;
-pub use sequences::{RowFormat, Sequences};
+pub use sequences::{RowFormat, SequenceList, Sequences};
 pub use short_text::ShortText;
 pub use simd::{level, vectorized};
 pub(crate) use small::cast_small;

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::direct::{Cursor, Recipe, Run};
 use super::lane::Lane;
 use super::{Work, vectorized};
-use crate::{AsTensor, CastMode, DType, PadMode, Scalar, Side, Tensor};
+use crate::{AsTensor, CastMode, DType, PadMode, Scalar, Side, Tensor, with_dtype};
 
 /// Rows of rank 1 that are short, borrowed, contiguous and of one dtype. Each costs a few
 /// nanoseconds here, and several times that as a [`Tensor`].
@@ -15,7 +15,55 @@ use crate::{AsTensor, CastMode, DType, PadMode, Scalar, Side, Tensor};
 pub struct Sequences<'a> {
     dtype: DType,
     longest: usize,
-    runs: SmallVec<[Run<'a>; 32]>,
+    runs: &'a [Run<'a>],
+}
+
+/// [`Sequences`] that come one at a time.
+pub struct SequenceList<'a> {
+    dtype: DType,
+    longest: usize,
+    runs: Vec<Run<'a>>,
+}
+
+impl<'a> SequenceList<'a> {
+    /// An empty list with room for `capacity`, which takes sequences of one dtype.
+    #[inline]
+    pub fn new(dtype: DType, capacity: usize) -> Self {
+        SequenceList { dtype, longest: 0, runs: Vec::with_capacity(capacity) }
+    }
+
+    /// Whether a list of its dtype would take a tensor.
+    #[inline]
+    pub fn suits(tensor: &Tensor<'_>) -> bool {
+        Run::of_sequence(tensor).is_some()
+    }
+
+    /// Adds a tensor, if it is such a sequence, and tells whether it is.
+    #[inline(always)]
+    pub fn push(&mut self, tensor: &Tensor<'a>) -> bool {
+        let Some(run) = Run::of_sequence(tensor).filter(|_| tensor.dtype() == self.dtype) else {
+            return false;
+        };
+        self.longest = self.longest.max(run.len);
+        self.runs.push(run);
+        true
+    }
+
+    /// Those that it has so far.
+    #[inline]
+    pub fn sequences(&self) -> Sequences<'_> {
+        Sequences { dtype: self.dtype, longest: self.longest, runs: &self.runs }
+    }
+
+    /// The same as tensors, with as much room for more.
+    pub fn tensors(&self) -> Vec<Tensor<'a>> {
+        let mut tensors = Vec::with_capacity(self.runs.capacity());
+        with_dtype!(self.dtype, T => {
+            // SAFETY: all runs have the list's dtype.
+            tensors.extend(self.runs.iter().map(|run| Tensor::from(unsafe { run.as_slice::<T>() })));
+        });
+        tensors
+    }
 }
 
 /// The dtype and the rows of an output.
@@ -31,19 +79,18 @@ pub struct RowFormat<'a> {
     pub pad_value: Option<&'a Scalar>,
 }
 
-impl<'a> Sequences<'a> {
+impl Sequences<'_> {
     /// Gives what `then` makes of the rows as sequences, or `false` if there are none or one is no
     /// such sequence.
     #[inline(always)]
-    pub fn with<R: AsTensor + ?Sized + 'a>(
+    pub fn with<'a, R: AsTensor + ?Sized + 'a>(
         rows: impl ExactSizeIterator<Item = &'a R> + Clone,
-        then: impl FnOnce(&Self) -> bool,
+        then: impl FnOnce(&Sequences<'_>) -> bool,
     ) -> bool {
         let Some((dtype, _)) = rows.clone().next().and_then(read) else { return false };
-        // Built in place, as moving it takes as long as reading a dozen rows.
-        let mut sequences = Sequences { dtype, longest: 0, runs: SmallVec::new() };
-        sequences.runs.reserve_exact(rows.len());
-        let (room, slots) = (sequences.runs.capacity(), sequences.runs.as_mut_ptr());
+        let mut runs = SmallVec::<[Run<'a>; 32]>::new();
+        runs.reserve_exact(rows.len());
+        let (room, slots) = (runs.capacity(), runs.as_mut_ptr());
         let (mut longest, mut count) = (0, 0);
         for row in rows.take(room) {
             let Some((_, run)) = read(row).filter(|&(found, _)| found == dtype) else {
@@ -54,9 +101,8 @@ impl<'a> Sequences<'a> {
             (longest, count) = (longest.max(run.len), count + 1);
         }
         // SAFETY: those have been written.
-        unsafe { sequences.runs.set_len(count) };
-        sequences.longest = longest;
-        then(&sequences)
+        unsafe { runs.set_len(count) };
+        then(&Sequences { dtype, longest, runs: &runs })
     }
 
     /// The dtype that they share.
@@ -69,6 +115,12 @@ impl<'a> Sequences<'a> {
     #[inline]
     pub fn longest(&self) -> usize {
         self.longest
+    }
+
+    /// Whether all are as long as the longest.
+    #[inline]
+    pub fn have_one_length(&self) -> bool {
+        self.lengths().all(|length| length == self.longest)
     }
 
     /// Each one's length.
@@ -84,7 +136,7 @@ impl<'a> Sequences<'a> {
         (side, cut, mode): (Side, Option<Side>, PadMode),
         out: &mut Tensor<'static>,
     ) -> bool {
-        let (runs, width) = (&self.runs[..], format.width);
+        let (runs, width) = (self.runs, format.width);
         if cut.is_none() && self.longest > width {
             return false;
         }
@@ -119,6 +171,17 @@ impl<'a> Sequences<'a> {
         )
     }
 
+    /// Makes each a row as it is, if they have one length.
+    pub(crate) fn stack_into(&self, out: &mut Tensor<'static>) -> bool {
+        let format = RowFormat {
+            dtype: self.dtype,
+            mode: CastMode::Checked,
+            width: self.longest,
+            pad_value: None,
+        };
+        self.have_one_length() && self.pad_into(format, (Side::Right, None, PadMode::Constant), out)
+    }
+
     /// Lays those from `row_starts[i]` up to `row_starts[i + 1]` end to end in row `i`.
     pub fn pack_into(
         &self,
@@ -126,7 +189,7 @@ impl<'a> Sequences<'a> {
         row_starts: &[usize],
         out: &mut Tensor<'static>,
     ) -> bool {
-        let (runs, rows) = (&self.runs[..], row_starts.len().saturating_sub(1));
+        let (runs, rows) = (self.runs, row_starts.len().saturating_sub(1));
         self.write_rows(
             rows,
             format,
@@ -215,5 +278,5 @@ impl<'a> Sequences<'a> {
 #[inline(always)]
 fn read(row: &(impl AsTensor + ?Sized)) -> Option<(DType, Run<'_>)> {
     let tensor = row.as_tensor().ok()?;
-    Some((tensor.dtype(), Run::of_sequence(tensor)?))
+    Some((tensor.dtype(), Run::of_sequence(&tensor)?))
 }
