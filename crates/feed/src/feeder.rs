@@ -7,6 +7,7 @@ use tensorfeed_core_tensor::AsSample;
 use tensorfeed_dispatch::{Engine, Outputs};
 use tensorfeed_validate::Signature;
 
+use crate::fields::Rows;
 use crate::job::{Hook, Job, Setup};
 use crate::lane::{Lane, Replica};
 use crate::{FeedCause, FeedError, FeederBuilder, Output, Progress, ReadError, Stream};
@@ -116,7 +117,8 @@ impl<E: Engine> Feeder<E> {
         };
         let Feeder { lane, replicas, setup, progress, hook, .. } = self;
         let (sample, deliver) = (&|index| &samples[index] as &dyn AsSample, &mut deliver);
-        _ = Job { setup, progress, hook, sample, start, deliver }.run(
+        let rows = Rows::new(&setup.sources);
+        _ = Job { setup, progress, hook, sample, start, deliver, rows }.run(
             samples.len(),
             lane,
             replicas,

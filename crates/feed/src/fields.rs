@@ -24,9 +24,8 @@ pub(crate) struct Row<'r> {
 }
 
 impl<'s> Rows<'s> {
-    pub(crate) fn with_capacity(sources: &'s Sources, rows: usize) -> Self {
-        let tensors = Vec::with_capacity(rows * sources.inputs.len());
-        Rows { sources, sample: Sample::new(), tensors, len: 0 }
+    pub(crate) fn new(sources: &'s Sources) -> Self {
+        Rows { sources, sample: Sample::new(), tensors: Vec::new(), len: 0 }
     }
 
     pub(crate) fn clear(&mut self) {
@@ -41,7 +40,7 @@ impl<'s> Rows<'s> {
     ) -> Result<&[Option<Tensor<'s>>], FeedCause> {
         let Sources { inputs, unkeyed, ignored, .. } = self.sources;
         let known = || inputs.iter().map(|source| source.port.name().to_owned()).collect();
-        self.sample.fields_mut().clear();
+        self.sample.clear();
         sample.add_fields(&mut self.sample);
         let (own, start) = (self.sample.len(), self.tensors.len());
         self.tensors.resize_with(start + inputs.len(), || None);

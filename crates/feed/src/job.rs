@@ -12,7 +12,8 @@ use crate::fields::Rows;
 use crate::lane::{Lane, Replica};
 use crate::ran::Ran;
 use crate::reading::Reading;
-use crate::schedule::{Groups, Limits};
+use crate::schedule::{Group, Groups, Limits};
+use crate::share::Share;
 use crate::sources::Sources;
 use crate::{FeedCause, Output, Progress};
 
@@ -31,10 +32,17 @@ pub(crate) struct Setup {
 }
 
 /// The samples of one batch.
+#[derive(Clone, Copy)]
 pub(crate) struct Task<'g> {
-    /// Which inputs they have a field for.
-    pub(crate) present: &'g [bool],
-    pub(crate) members: Vec<usize>,
+    pub(crate) group: &'g Group,
+    /// Their places in the group.
+    members: &'g [usize],
+}
+
+impl Task<'_> {
+    fn samples(&self) -> impl Iterator<Item = usize> {
+        self.members.iter().map(|&member| self.group.samples[member])
+    }
 }
 
 /// A batch of which nothing was delivered.
@@ -59,6 +67,8 @@ pub(crate) struct Job<'j> {
     /// The caller's index of the slice's first sample.
     pub(crate) start: usize,
     pub(crate) deliver: &'j mut Deliver<'j>,
+    /// The samples at hand.
+    pub(crate) rows: Rows<'j>,
 }
 
 impl<'j> Job<'j> {
@@ -77,12 +87,9 @@ impl<'j> Job<'j> {
                 }
             }
         }
-        let mut tasks = plans.iter().flat_map(|(group, plan)| {
-            plan.iter().map(|members| Task {
-                present: &group.present,
-                members: members.iter().map(|&member| group.samples[member]).collect(),
-            })
-        });
+        let mut tasks = plans
+            .iter()
+            .flat_map(|(group, plan)| plan.iter().map(|members| Task { group, members }));
         if replicas.is_empty() {
             return tasks.try_for_each(|task| self.run_task(lane, &task));
         }
@@ -90,11 +97,10 @@ impl<'j> Job<'j> {
     }
 
     fn group(&mut self, samples: usize) -> ControlFlow<(), Groups> {
-        let sources = &self.setup.sources;
-        let (mut groups, mut rows) = (Groups::default(), Rows::with_capacity(sources, 1));
+        let (sources, mut groups) = (&self.setup.sources, Groups::default());
         for index in 0..samples {
-            rows.clear();
-            match rows.add((self.sample)(index)) {
+            self.rows.clear();
+            match self.rows.add((self.sample)(index)) {
                 Ok(fields) => groups.add(index, sources, fields),
                 Err(cause) => self.fail(index, cause)?,
             }
@@ -102,10 +108,10 @@ impl<'j> Job<'j> {
         ControlFlow::Continue(groups)
     }
 
-    pub(crate) fn rows(&self, task: &Task) -> Result<Rows<'j>, FeedCause> {
-        let mut rows = Rows::with_capacity(&self.setup.sources, task.members.len());
-        task.members.iter().try_for_each(|&index| rows.add((self.sample)(index)).map(drop))?;
-        Ok(rows)
+    /// Puts a task's samples in `rows`.
+    pub(crate) fn read(&mut self, task: &Task) -> Result<(), FeedCause> {
+        self.rows.clear();
+        task.samples().try_for_each(|index| self.rows.add((self.sample)(index)).map(drop))
     }
 
     pub(crate) fn run_task(
@@ -113,8 +119,8 @@ impl<'j> Job<'j> {
         lane: &mut Lane<impl Engine>,
         task: &Task,
     ) -> ControlFlow<()> {
-        let attempt = self.rows(task).map_err(Undelivered::from).and_then(|rows| {
-            let (batch, outputs) = lane.run(self.setup, task.present, &rows)?;
+        let attempt = self.read(task).map_err(Undelivered::from).and_then(|()| {
+            let (batch, outputs) = lane.run(self.setup, &task.group.present, &self.rows)?;
             self.hand_out(task, batch, &outputs)
         });
         attempt.unwrap_or_else(|why| self.retry(lane, task, why))
@@ -124,19 +130,19 @@ impl<'j> Job<'j> {
     pub(crate) fn retry(
         &mut self,
         lane: &mut Lane<impl Engine>,
-        Task { present, members }: &Task,
+        &Task { group, members }: &Task,
         why: Undelivered,
     ) -> ControlFlow<()> {
-        if let (&[sample], Undelivered::Failed(cause)) = (&members[..], why) {
-            return self.fail(sample, cause);
+        if let (&[member], Undelivered::Failed(cause)) = (members, why) {
+            return self.fail(group.samples[member], cause);
         }
         self.progress.retried += 1;
-        members.iter().try_for_each(|&it| self.run_task(lane, &Task { present, members: vec![it] }))
+        members.chunks(1).try_for_each(|members| self.run_task(lane, &Task { group, members }))
     }
 
     pub(crate) fn hand_out(
         &mut self,
-        Task { members, .. }: &Task,
+        task @ Task { members, .. }: &Task,
         batch: &Batch,
         outputs: &Outputs<'_>,
     ) -> Result<ControlFlow<()>, Undelivered> {
@@ -151,8 +157,11 @@ impl<'j> Job<'j> {
         if members.len() > 1 && ran.is_ambiguous() {
             return Err(Undelivered::Ambiguous);
         }
-        let flow = members.iter().enumerate().try_for_each(|(row, &index)| {
-            (self.deliver)(index, Ok(&Output { ran, row, sample: self.start.wrapping_add(index) }))
+        let share = |(name, whole)| Some((name, whole, Share::of(ran, name, whole).ok()?));
+        let shares = &Vec::from_iter(outputs.iter().filter_map(share));
+        let flow = task.samples().enumerate().try_for_each(|(row, index)| {
+            let sample = self.start.wrapping_add(index);
+            (self.deliver)(index, Ok(&Output { ran, shares, row, sample }))
         });
         self.report(members.len());
         Ok(flow)

@@ -13,6 +13,7 @@ mod ran;
 mod reading;
 mod replicas;
 mod schedule;
+mod share;
 mod sources;
 mod stream;
 

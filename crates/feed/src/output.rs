@@ -2,17 +2,20 @@
 
 use std::fmt;
 
+use tensorfeed_core_tensor::kernel::same_name;
 use tensorfeed_core_tensor::ndarray::ArrayViewD;
-use tensorfeed_core_tensor::{Element, Scalar, Side, Tensor, TensorError, resolve_axis};
-use tensorfeed_validate::AxisPattern;
+use tensorfeed_core_tensor::{Element, Scalar, Side, Tensor, TensorError};
 
 use crate::FeedCause;
 use crate::ran::Ran;
-use crate::reading::{Lengths, Unpad};
+use crate::reading::Lengths;
+use crate::share::{Share, Trim, unreadable};
 
 /// One sample's outputs, without the batch axis and without padding.
 pub struct Output<'b> {
     pub(crate) ran: &'b Ran<'b>,
+    /// Each output that can be read.
+    pub(crate) shares: &'b [(&'b str, &'b Tensor<'b>, Share<'b>)],
     pub(crate) row: usize,
     pub(crate) sample: usize,
 }
@@ -44,20 +47,42 @@ impl<'b> Output<'b> {
     /// If there is no such output, it has no batch axis, or the batch was padded and an axis may
     /// hold padding that cannot be told from the rest.
     pub fn get(&self, name: &str) -> Result<Tensor<'b>, FeedCause> {
-        let whole = self.ran.outputs.get(name)?;
-        let batch_axis = self.ran.batch_axis(name, whole)?;
-        for unpad in self.unpads(name) {
-            let axis = resolve_axis(unpad.axis, whole.rank()).map_err(unreadable(name))?;
-            if Some(axis) == batch_axis {
-                return Err(FeedCause::UnpadsBatchAxis { name: name.to_owned(), axis });
-            }
+        if let Some((_, whole, share)) = self.shares.iter().find(|it| same_name(it.0, name)) {
+            return self.take(name, whole, share);
         }
-        let mut tensor = self.select(name, whole, batch_axis)?;
-        for (axis, pattern, size) in self.ran.axes(name, whole) {
-            if Some(axis) == batch_axis {
-                continue;
-            }
-            let (length, side) = self.length(name, whole, (axis, pattern, size))?;
+        // Working it out again gives the error.
+        let whole = self.ran.outputs.get(name)?;
+        self.take(name, whole, &Share::of(self.ran, name, whole)?)
+    }
+
+    fn take(
+        &self,
+        name: &str,
+        whole: &'b Tensor<'b>,
+        Share { batch_axis, trims }: &Share<'_>,
+    ) -> Result<Tensor<'b>, FeedCause> {
+        if trims.is_empty() {
+            return self.select(name, whole, *batch_axis);
+        }
+        let mut tensor = self.select(name, whole, *batch_axis)?;
+        for &(axis, ref trim) in trims {
+            let size = whole.shape()[axis];
+            let (length, side) = match trim {
+                Trim::Input(extent) => (extent.length(self.row), extent.side),
+                Trim::Given(lengths) => {
+                    let (found, side) = self.given_length(lengths)?;
+                    let Some(length) = found.to::<u64>().ok().filter(|&it| it <= size as u64)
+                    else {
+                        return Err(FeedCause::OutputLength {
+                            name: name.to_owned(),
+                            axis,
+                            size,
+                            found,
+                        });
+                    };
+                    (length as usize, side)
+                }
+            };
             if length < size {
                 let (start, dropped) =
                     (side.before(size - length), batch_axis.is_some_and(|it| it < axis));
@@ -68,6 +93,7 @@ impl<'b> Output<'b> {
         Ok(tensor)
     }
 
+    #[inline]
     fn select(
         &self,
         name: &str,
@@ -76,37 +102,6 @@ impl<'b> Output<'b> {
     ) -> Result<Tensor<'b>, FeedCause> {
         let Some(axis) = batch_axis else { return Ok(whole.borrowed()) };
         whole.borrowed().select(axis as isize, self.row as isize).map_err(unreadable(name))
-    }
-
-    fn unpads<'s>(&'s self, name: &'s str) -> impl Iterator<Item = &'b Unpad> + 's {
-        self.ran.reading.unpads.iter().filter(move |unpad| unpad.output == name)
-    }
-
-    /// How much of an axis is real, and the side that the rest is on.
-    fn length(
-        &self,
-        name: &str,
-        whole: &Tensor<'_>,
-        (axis, pattern, size): (usize, &AxisPattern, usize),
-    ) -> Result<(usize, Side), FeedCause> {
-        let Ran { extents, reading, .. } = self.ran;
-        let is_here = |unpad: &&Unpad| resolve_axis(unpad.axis, whole.rank()) == Ok(axis);
-        if let Some(unpad) = self.unpads(name).filter(is_here).last() {
-            let (found, side) = self.given_length(&unpad.lengths)?;
-            return match found.to::<u64>() {
-                Ok(length) if length <= size as u64 => Ok((length as usize, side)),
-                _ => Err(FeedCause::OutputLength { name: name.to_owned(), axis, size, found }),
-            };
-        }
-        let mut named = extents.named.iter();
-        if let Some(extent) = named.find(|it| Some(it.name) == pattern.name() && it.size == size) {
-            return Ok((extent.length(self.row), extent.side));
-        }
-        let is_trusted = !extents.fixed_by_model || reading.stated.iter().any(|it| it == name);
-        if extents.padded.is_none() || (pattern.size().is_some() && is_trusted) {
-            return Ok((size, Side::Right));
-        }
-        Err(FeedCause::MayHoldPadding { name: name.to_owned(), axis, size })
     }
 
     fn given_length(&self, lengths: &Lengths) -> Result<(Scalar, Side), FeedCause> {
@@ -124,10 +119,6 @@ impl<'b> Output<'b> {
             }
         }
     }
-}
-
-fn unreadable(name: &str) -> impl Fn(TensorError) -> FeedCause {
-    move |cause| FeedCause::Output { name: name.to_owned(), cause: Box::new(cause) }
 }
 
 impl fmt::Debug for Output<'_> {

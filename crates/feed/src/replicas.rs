@@ -5,7 +5,7 @@
 use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Mutex, mpsc};
-use std::thread;
+use std::{mem, thread};
 
 use tensorfeed_collate::Batch;
 use tensorfeed_dispatch::{Engine, Outputs};
@@ -45,7 +45,9 @@ impl Job<'_> {
             loop {
                 let own = tasks.next();
                 for task in tasks.by_ref().take(most - in_flight) {
-                    let rows = self.rows(&task);
+                    let rows = self
+                        .read(&task)
+                        .map(|()| mem::replace(&mut self.rows, Rows::new(&setup.sources)));
                     queue.send((task, rows)).expect("the queue outlives the scope");
                     in_flight += 1;
                 }
@@ -76,7 +78,7 @@ impl Lane<Replica> {
         task: &Task,
         rows: Result<Rows<'_>, FeedCause>,
     ) -> Result<(Batch, Outputs<'static>), FeedCause> {
-        let (batch, outputs) = self.run(setup, task.present, &rows?)?;
+        let (batch, outputs) = self.run(setup, &task.group.present, &rows?)?;
         Ok((batch.clone(), outputs.into_owned()?))
     }
 }
