@@ -111,8 +111,7 @@ impl<'a> Columns<'a> {
         let mut fields = Sample::new();
         for sample in samples {
             if let [Column { values: Values::Sequences(list), len, .. }] = &mut columns.columns[..]
-                && let Some(Value::Tensor(tensor)) = sample.as_unnamed()
-                && list.push(&tensor)
+                && sample.add_unnamed(list)
             {
                 (*len, columns.samples) = (*len + 1, columns.samples + 1);
                 continue;

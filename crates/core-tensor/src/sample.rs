@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::{iter, mem};
 
+use crate::kernel::SequenceList;
 use crate::{AsTensor, IntoValue, TensorError, Value};
 
 /// Values by key, in the order in which they were added.
@@ -99,11 +100,11 @@ pub trait AsSample {
     /// Adds each field to `sample`, borrowing its data.
     fn add_fields<'a>(&'a self, sample: &mut Sample<'a>);
 
-    /// The sample's one field, if it has no key. A reader is spared a [`Sample`] that way.
+    /// Adds the sample to `list` if it is one sequence with no key, which spares a [`Sample`].
     #[doc(hidden)]
     #[inline(always)]
-    fn as_unnamed(&self) -> Option<Value<'_>> {
-        None
+    fn add_unnamed<'a>(&'a self, _list: &mut SequenceList<'a>) -> bool {
+        false
     }
 }
 
@@ -140,8 +141,8 @@ impl<T: AsTensor + ?Sized> AsSample for T {
     }
 
     #[inline(always)]
-    fn as_unnamed(&self) -> Option<Value<'_>> {
-        self.as_value().ok()
+    fn add_unnamed<'a>(&'a self, list: &mut SequenceList<'a>) -> bool {
+        matches!(&self.as_tensor(), Ok(tensor) if list.push(tensor))
     }
 }
 

@@ -130,9 +130,8 @@ fn fill_rows(blocks: &[Block], placements: &[Placement], sorted: &[u32], order: 
         slot -= each;
         // A column at a time, since rows are short and blocks are tall.
         for column in 0..each {
-            let cells = order[slot + column..].iter_mut().step_by(*held);
-            for (cell, &sample) in cells.zip(sorted[column..].iter().step_by(each)) {
-                *cell = sample as usize;
+            for (row, samples) in order.chunks_exact_mut(*held).zip(sorted.chunks_exact(each)) {
+                row[slot + column] = samples[column] as usize;
             }
         }
         last = previous;

@@ -141,6 +141,18 @@ impl Sequences<'_> {
             return false;
         }
         let lane = move |row: usize| Lane::new(runs[row].len, width, side, cut);
+        if self.longest == width && self.have_one_length() {
+            return self.write_rows(
+                runs.len(),
+                format,
+                out,
+                #[inline(always)]
+                move |row, cursor| {
+                    // SAFETY: all runs have the recipe's dtype.
+                    unsafe { cursor.copy(runs[row], 0..width) }
+                },
+            );
+        }
         if mode != PadMode::Constant {
             return self.write_rows(
                 runs.len(),
@@ -256,10 +268,12 @@ impl Sequences<'_> {
         let recipe = Recipe { from: self.dtype, to: dtype, mode, pad_value };
         // With no cells, no row would be looked at.
         width > 0
-            && recipe.write(&[rows, width], work, out, &|range, mut cursor| {
+            && recipe.write(&[rows, width], work, out, &|range, cursor| {
                 vectorized(
                     #[inline(always)]
                     move || {
+                        // Locals, unlike what a closure captures, can stay in registers.
+                        let (mut cursor, write_row) = (cursor, write_row);
                         for row in range.start / width..range.end / width {
                             write_row(row, &mut cursor).then_some(())?;
                         }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, RwLock};
 use std::time::{Duration, Instant};
-use std::{mem, thread};
+use std::{hint, mem, thread};
 
 use rayon::ThreadPoolBuilder;
 
@@ -164,12 +164,18 @@ struct Offer(Arc<RwLock<Option<Help>>>);
 impl Drop for Offer {
     fn drop(&mut self) {
         // Helpers are on their last part, which is mostly done sooner than a sleeper wakes.
-        const SPIN: Duration = Duration::from_micros(200);
+        const WAIT: Duration = Duration::from_micros(200);
+        // Yielding lets a helper on this core go on, but takes as long as a small job's part.
+        const SPIN: Duration = Duration::from_micros(10);
         let start = Instant::now();
-        while start.elapsed() < SPIN {
-            match self.0.try_write() {
-                Ok(mut help) => return *help = None,
-                Err(_) => thread::yield_now(),
+        loop {
+            if let Ok(mut help) = self.0.try_write() {
+                return *help = None;
+            }
+            match start.elapsed() {
+                waited if waited < SPIN => hint::spin_loop(),
+                waited if waited < WAIT => thread::yield_now(),
+                _ => break,
             }
         }
         *self.0.write().unwrap_or_else(PoisonError::into_inner) = None;
