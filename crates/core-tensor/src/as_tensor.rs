@@ -195,7 +195,7 @@ impl AsTensor for Scalar {
 }
 
 impl AsTensor for Tensor<'_> {
-    #[inline]
+    #[inline(always)]
     fn as_tensor(&self) -> Result<Tensor<'_>, TensorError> {
         Ok(self.borrowed())
     }

@@ -32,12 +32,6 @@ impl<'a> Sample<'a> {
         Sample::default()
     }
 
-    /// A sample with room for this many fields.
-    #[inline]
-    pub fn with_capacity(fields: usize) -> Self {
-        Sample { fields: Vec::with_capacity(fields) }
-    }
-
     /// Adds a field.
     #[inline]
     pub fn with(mut self, key: &'a str, value: impl IntoValue<'a>) -> Self {
@@ -150,6 +144,7 @@ impl AsSample for Sample<'_> {
     fn add_fields<'a>(&'a self, sample: &mut Sample<'a>) {
         for (key, value) in &self.fields {
             match value {
+                Ok(Value::Tensor(tensor)) => _ = sample.add(key, tensor),
                 Ok(value) => _ = sample.add(key, value),
                 Err(error) => sample.fields.push((key, Err(error.clone()))),
             }

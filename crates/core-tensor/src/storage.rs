@@ -74,7 +74,6 @@ macro_rules! define_data {
                 }
             }
 
-            #[inline]
             pub(crate) fn borrowed(&self) -> Data<'_> {
                 match self { $(Data::$variant(store) => Data::$variant(store.borrowed()),)* }
             }

@@ -125,9 +125,9 @@ impl<'a> Tensor<'a> {
     }
 
     /// A tensor that borrows this one's elements.
-    #[inline]
+    #[inline(always)]
     pub fn borrowed(&self) -> Tensor<'_> {
-        Tensor { shape: dims(&self.shape), data: Held::new(self.data.borrowed()) }
+        Tensor { shape: dims(&self.shape), data: self.data.lend() }
     }
 
     /// The elements of a contiguous tensor.

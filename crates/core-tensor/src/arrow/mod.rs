@@ -47,10 +47,12 @@
 mod error;
 mod nesting;
 mod read;
+mod row;
 mod write;
 
 pub use error::{ColumnCause, ColumnError};
-pub use read::{Column, rows, samples, samples_of, strings, tensor};
+pub use read::{Column, rows, strings, tensor};
+pub use row::{Row, samples, samples_of};
 pub use write::{to_array, to_fixed_list, to_list, to_nested_list, to_record_batch};
 pub use {arrow_array, arrow_buffer, arrow_schema};
 

@@ -1,4 +1,4 @@
-//! Columns to tensors, rows, strings and samples.
+//! Columns to tensors, rows and strings.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -40,53 +40,7 @@ pub fn strings(array: &dyn Array) -> Result<Vec<&str>, ColumnError> {
     Column::new(array).strings_under(0..array.len(), None)
 }
 
-/// Each row of a record batch as a sample, with the columns' names as its keys.
-///
-/// # Errors
-/// As for [`Column::rows`].
-pub fn samples(batch: &RecordBatch) -> Result<Vec<Sample<'_>>, ColumnError> {
-    let mut samples =
-        samples_of(columns(batch).map(|(name, array)| Column::new(array).name(name)))?;
-    // A record batch may have rows and no columns.
-    let rows = batch.num_rows();
-    if samples.try_reserve_exact(rows - samples.len()).is_err() {
-        let message = format!("cannot allocate a sample for each of {rows} rows");
-        return Err(ColumnCause::Arrow { message }.into());
-    }
-    samples.resize_with(rows, Sample::new);
-    Ok(samples)
-}
-
-/// Each row of the chosen columns as a sample, with their names as its keys.
-///
-/// A number is a rank-0 tensor of the column's dtype, and a string is plain text.
-///
-/// # Errors
-/// As for [`Column::rows`], or if the columns differ in length.
-pub fn samples_of<'a>(
-    columns: impl IntoIterator<Item = Column<'a>>,
-) -> Result<Vec<Sample<'a>>, ColumnError> {
-    let (mut samples, columns) = (None, Vec::from_iter(columns));
-    for column in &columns {
-        let (rows, key) = (column.rows()?, column.name.unwrap_or(Sample::UNNAMED));
-        let samples = samples.get_or_insert_with(|| {
-            rows.iter().map(|_| Sample::with_capacity(columns.len())).collect::<Vec<_>>()
-        });
-        if samples.len() != rows.len() {
-            let cause = ColumnCause::RowCount { expected: samples.len(), found: rows.len() };
-            return Err(column.named(cause.into()));
-        }
-        for (sample, row) in samples.iter_mut().zip(rows) {
-            match (row.dtype(), row.rank()) {
-                (DType::Str, 0) => sample.add(key, row.into_vec::<String>()?.remove(0)),
-                _ => sample.add(key, row),
-            };
-        }
-    }
-    Ok(samples.unwrap_or_default())
-}
-
-fn columns(batch: &RecordBatch) -> impl Iterator<Item = (&str, &dyn Array)> {
+pub(super) fn columns(batch: &RecordBatch) -> impl Iterator<Item = (&str, &dyn Array)> {
     let names = batch.schema_ref().fields().iter().map(|field| field.name().as_str());
     names.zip(batch.columns().iter().map(AsRef::as_ref))
 }
@@ -96,7 +50,7 @@ fn columns(batch: &RecordBatch) -> impl Iterator<Item = (&str, &dyn Array)> {
 #[must_use]
 pub struct Column<'a> {
     array: &'a dyn Array,
-    name: Option<&'a str>,
+    pub(super) name: Option<&'a str>,
     null_value: Option<Scalar>,
 }
 
@@ -269,7 +223,7 @@ impl<'a> Column<'a> {
         ColumnCause::DataType { expected, found: self.array.data_type().clone() }.into()
     }
 
-    fn named(&self, error: ColumnError) -> ColumnError {
+    pub(super) fn named(&self, error: ColumnError) -> ColumnError {
         ColumnError { column: self.name.map(str::to_owned), ..error }
     }
 }

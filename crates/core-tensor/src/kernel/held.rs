@@ -28,6 +28,13 @@ impl<'a> Held<'a> {
         Held { data: Erased(ManuallyDrop::new(data)), borrow: PhantomData }
     }
 
+    /// Data that borrows this. For a slice that is a copy, with no arm for each dtype.
+    #[inline(always)]
+    pub(crate) fn lend(&self) -> Held<'_> {
+        // SAFETY: a slice owns nothing.
+        if self.is_slice() { unsafe { ptr::read(self) } } else { Held::new(self.borrowed()) }
+    }
+
     #[inline(always)]
     pub(crate) fn into_inner(self) -> Data<'a> {
         // SAFETY: `self` is not dropped.
