@@ -110,7 +110,8 @@ impl<'a> Columns<'a> {
         let mut columns = Columns { columns: Vec::new(), samples: 0, room };
         let mut fields = Sample::new();
         for sample in samples {
-            if let [Column { values: Values::Sequences(list), len, .. }] = &mut columns.columns[..]
+            if let [Column { key: Sample::UNNAMED, values: Values::Sequences(list), len }] =
+                &mut columns.columns[..]
                 && sample.add_unnamed(list)
             {
                 (*len, columns.samples) = (*len + 1, columns.samples + 1);

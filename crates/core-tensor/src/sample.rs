@@ -136,7 +136,7 @@ impl<T: AsTensor + ?Sized> AsSample for T {
 
     #[inline(always)]
     fn add_unnamed<'a>(&'a self, list: &mut SequenceList<'a>) -> bool {
-        matches!(&self.as_tensor(), Ok(tensor) if list.push(tensor))
+        matches!(&self.as_value(), Ok(Value::Tensor(tensor)) if list.push(tensor))
     }
 }
 

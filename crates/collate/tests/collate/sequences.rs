@@ -4,6 +4,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 use tensorfeed_collate::{Collator, DType, Derived, PadMode, Rule, Sample, Side, Tensor};
+use tensorfeed_core_tensor::AsSample;
 use tensorfeed_validate::Signature;
 
 use crate::support::{Layout, config, dtypes, layout, row};
@@ -62,4 +63,12 @@ fn unnamed_rows_may_change_their_form_on_the_way() {
     let batch = tensorfeed_collate::collate([&short, &short, &long, &short]).unwrap();
     let rows = batch.padded(Sample::UNNAMED).unwrap().rows().unwrap();
     assert_eq!(rows, [&short, &short, &long, &short].map(Tensor::from));
+}
+
+#[test]
+fn an_unnamed_row_does_not_join_a_named_column() {
+    let (first, second) = (vec![1u8, 2], vec![3u8]);
+    let keyed = Sample::new().with("labels", &first);
+    let error = tensorfeed_collate::collate([&keyed as &dyn AsSample, &second]).unwrap_err();
+    assert_eq!(error.sample(), Some(1));
 }
