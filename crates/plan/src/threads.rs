@@ -1,7 +1,10 @@
 //! Runs independent steps side by side. No result depends on whether it does.
 
+use std::error::Error;
 use std::panic::catch_unwind;
 use std::sync::LazyLock;
+
+use rayon::ThreadPoolBuilder;
 
 /// Below this many samples, waking another thread costs more than it saves.
 const MIN_SAMPLES: usize = 1 << 17;
@@ -20,7 +23,12 @@ pub(crate) fn join<A: Send, B: Send>(
 
 /// rayon panics if its global pool cannot start, as under a cap on threads or memory.
 fn has_pool() -> bool {
-    static STARTED: LazyLock<bool> =
-        LazyLock::new(|| catch_unwind(rayon::current_num_threads).is_ok());
+    static STARTED: LazyLock<bool> = LazyLock::new(|| {
+        // The same test as in core-tensor's `kernel/threads.rs`, which this crate does without.
+        let is_refused =
+            || ThreadPoolBuilder::new().build_global().is_err_and(|it| it.source().is_some());
+        (cfg!(target_family = "wasm") || !is_refused())
+            && catch_unwind(rayon::current_num_threads).is_ok()
+    });
     rayon::current_thread_index().is_some() || *STARTED
 }

@@ -94,11 +94,19 @@ fn a_large_job_runs_where_no_thread_can_start() {
     const STACK: (&str, &str) = ("RUST_MIN_STACK", "1000000000000000");
     if std::env::var(STACK.0).is_ok_and(|bytes| bytes == STACK.1) {
         assert!(std::thread::Builder::new().spawn(|| ()).is_err());
-        assert!(rayon::ThreadPoolBuilder::new().build_global().is_err());
+        if std::env::var("FIRST_TO_TRY").unwrap() == "another" {
+            assert!(rayon::ThreadPoolBuilder::new().build_global().is_err());
+        } else {
+            // Even a panic that is caught would end a program that aborts on one.
+            std::panic::set_hook(Box::new(|_| std::process::abort()));
+        }
         let ones = Tensor::from(vec![1u8; 1 << 20]).cast(DType::U32).unwrap();
         return assert!(ones.as_slice::<u32>().unwrap() == vec![1; 1 << 20]);
     }
-    let mut command = std::process::Command::new(std::env::current_exe().unwrap());
-    let run = command.arg("where_no_thread_can_start").env(STACK.0, STACK.1).output().unwrap();
-    assert!(String::from_utf8_lossy(&run.stdout).contains("ok. 1 passed"), "{run:?}");
+    for first in ["we", "another"] {
+        let mut command = std::process::Command::new(std::env::current_exe().unwrap());
+        command.arg("where_no_thread_can_start").envs([STACK, ("FIRST_TO_TRY", first)]);
+        let run = command.output().unwrap();
+        assert!(String::from_utf8_lossy(&run.stdout).contains("ok. 1 passed"), "{run:?}");
+    }
 }

@@ -182,6 +182,8 @@ fn a_large_plan_is_made_where_no_thread_can_start() {
     const STACK: &str = "1000000000000000";
     if std::env::var("RUST_MIN_STACK").is_ok_and(|bytes| bytes == STACK) {
         assert!(std::thread::Builder::new().spawn(|| ()).is_err());
+        // Even a panic that is caught would end a program that aborts on one.
+        std::panic::set_hook(Box::new(|_| std::process::abort()));
         return assert_eq!(pack(&vec![1; 1 << 18], 4).unwrap().len(), 1 << 16);
     }
     let mut tests = std::process::Command::new(std::env::current_exe().unwrap());
