@@ -43,6 +43,7 @@ impl<E: Engine> Request<E> {
         let pattern = pattern.parse::<Pattern>().map_err(not_tightened)?;
         let is_output = self.inputs().get(name).is_none() && self.outputs.get(name).is_some();
         let near = if is_output { &self.outputs } else { self.inputs() };
+        // A pattern that cannot rename is refused below, by the signature that has the port.
         let renames = near.get(name).and_then(|port| port.spec().shape().renames(&pattern).ok());
         let tighten = |signature: Signature, is_near: bool| match is_near {
             true => signature.shape(name, &pattern).map_err(not_tightened),

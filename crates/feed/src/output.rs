@@ -61,9 +61,6 @@ impl<'b> Output<'b> {
         whole: &'b Tensor<'b>,
         Share { batch_axis, trims }: &Share<'_>,
     ) -> Result<Tensor<'b>, FeedCause> {
-        if trims.is_empty() {
-            return self.select(name, whole, *batch_axis);
-        }
         let mut tensor = self.select(name, whole, *batch_axis)?;
         for &(axis, ref trim) in trims {
             let size = whole.shape()[axis];

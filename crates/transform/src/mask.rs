@@ -89,7 +89,7 @@ impl<T: Sync, F: Fn(&T) -> bool + Copy + Sync> Test for Each<'_, T, F> {
         let (values, test) = (&self.0[positions], self.1);
         vectorized(
             #[inline(always)]
-            move || writer.map(values, test),
+            move || writer.map_unordered(values, test),
         );
     }
 

@@ -50,7 +50,7 @@ const fn kernels(avx2: bool) -> Kernels {
 }
 
 /// A kernel that stores past the cache as it goes, where two dtypes have one. It takes whole cache
-/// lines of the output, needs a [`fence`](super::memory::fence), and says `false` if in any doubt.
+/// lines of the output, needs a [`fence`](super::memory::fence), and is always checked.
 pub(super) fn streamed(_from: DType, _to: DType) -> Option<Convert> {
     #[cfg(target_arch = "x86_64")]
     match (_from, _to, super::level().as_avx2()) {
@@ -141,16 +141,15 @@ unsafe fn convert_with_avx2<S: Number, D: Number, const CHECKED: bool>(
         {
             return true;
         }
-        let is_sure = match (S::DTYPE, D::DTYPE) {
-            (DType::F64, DType::F32) if len >= GROUP => {
+        match (S::DTYPE, D::DTYPE, len) {
+            (DType::F64, DType::F32, GROUP..) => {
                 narrow_words::<true, false>(from, to, len) || !CHECKED
             }
-            (DType::I64, DType::I32) if len >= GROUP => {
+            (DType::I64, DType::I32, GROUP..) => {
                 narrow_words::<false, false>(from, to, len) || !CHECKED
             }
-            _ => false,
-        };
-        is_sure || convert::<S, D, CHECKED>(from, to, len)
+            _ => convert::<S, D, CHECKED>(from, to, len),
+        }
     }
 }
 

@@ -1,14 +1,13 @@
 //! Contiguous runs, converted into their place.
 
 use super::convert::{self, Convert};
-use super::memory::{LINE, Scratch, Streaming, fence, prefetch_lines};
+use super::memory::{LINE, MIN_STREAMS_BYTES, Scratch, Streaming, fence, prefetch_lines};
 use super::scale::Scaler;
 use crate::{DType, Frame, TensorError};
 
 /// A long run is converted this much at a time, so that a second look finds it in the cache.
 const PIECE_BYTES: usize = 8 << 10;
 
-const MIN_STREAMS_BYTES: usize = 256 << 10;
 const PREFETCH_BYTES: usize = 4 << 10;
 
 /// An input, its target and their length.
@@ -143,15 +142,15 @@ impl<'a> Copier<'a> {
         }
     }
 
-    /// Converts pieces until `streamed` is in doubt, and gives the number of elements done.
+    /// Converts pieces up to one that does not survive, and gives the number of elements done.
     unsafe fn streamed_by(&self, streamed: Convert, (from, to, len): Span) -> usize {
-        let sure = (0..len / self.piece).map(|piece| piece * self.piece).take_while(|&start| {
+        let whole = (0..len / self.piece).map(|piece| piece * self.piece).take_while(|&start| {
             // SAFETY: a piece of the caller's run, which is whole cache lines of the output.
             unsafe {
                 streamed(self.step(from, start as isize), self.skip(to, start).address, self.piece)
             }
         });
-        let done = sure.count() * self.piece;
+        let done = whole.count() * self.piece;
         fence();
         done
     }
@@ -176,10 +175,11 @@ impl<'a> Copier<'a> {
     /// Converts the start of a very long run from several places in turn, since one stream leaves
     /// the prefetchers idle. Gives the number of elements done.
     unsafe fn in_streams(&mut self, (from, to, len): Span) -> usize {
-        if len * self.from_size < MIN_STREAMS_BYTES || self.from_size < self.to_size.max(4) {
+        // Wide elements wait for memory alone. Narrow ones would pay more for a call in each piece.
+        let is_wide = self.from_size >= self.to_size && self.from_size + self.to_size >= 8;
+        if len * self.from_size < MIN_STREAMS_BYTES || !is_wide {
             return 0;
         }
-        // Wide inputs wait for memory alone. Narrow ones would pay more for a call in each piece.
         let streams = if self.from_size < 8 { 2 } else { 4 };
         let piece = self.piece / (2 * streams);
         let each = len / (streams * piece) * piece;

@@ -50,6 +50,8 @@ impl Placer<'_> {
         let mut tile = Scratch::<TILE_BYTES>::NEW;
         let tile = tile.address();
         let mut mover = Copier::moving(dtype);
+        // The tile is read again at once.
+        self.copier.streamed = None;
         let out = self.target(0);
         for start in times.clone().step_by(width) {
             let width = width.min(times.end - start);

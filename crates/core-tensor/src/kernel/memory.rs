@@ -7,6 +7,9 @@ use super::Work;
 /// The bytes in a cache line.
 pub(super) const LINE: usize = 64;
 
+/// An input this long is read from several places at once.
+pub(super) const MIN_STREAMS_BYTES: usize = 256 << 10;
+
 /// Uninitialised memory on the stack, aligned for any element.
 #[repr(align(64))]
 pub(super) struct Scratch<const BYTES: usize>(MaybeUninit<[u8; BYTES]>);

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::mem::{self, MaybeUninit};
 
 use super::fill::Pattern;
-use super::memory::{Streaming, copy_bytes, fence};
+use super::memory::{MIN_STREAMS_BYTES, Streaming, copy_bytes, fence};
 use crate::{Element, Number};
 
 /// One part of an output that is being written, each element once and in order.
@@ -105,7 +105,33 @@ impl<'a, T: Element> Writer<'a, T> {
         self.filled += items.len();
     }
 
+    /// As [`map`](Self::map), in no set order. It reads a long input from two places at once, since
+    /// one stream leaves the prefetchers idle.
+    #[inline(always)]
+    pub fn map_unordered<S>(&mut self, items: &[S], element: impl Fn(&S) -> T)
+    where
+        T: Number,
+    {
+        const GROUP: usize = 64;
+        let half =
+            if size_of_val(items) < MIN_STREAMS_BYTES { 0 } else { items.len() / (2 * GROUP) };
+        let (items, rest) = items.split_at(2 * half * GROUP);
+        let Some(slots) = self.room(items.len()) else { return };
+        let (slots, items) = (slots.as_chunks_mut::<GROUP>().0, items.as_chunks::<GROUP>().0);
+        for first in 0..half {
+            for group in [first, half + first] {
+                let (slots, items) = (&mut slots[group], &items[group]);
+                for at in 0..GROUP {
+                    slots[at].write(element(&items[at]));
+                }
+            }
+        }
+        self.filled += 2 * half * GROUP;
+        self.map(rest, element);
+    }
+
     /// Appends `element(item)` for each of `items` until that is `None`, and gives how many it was.
+    /// The part needs room for all of them.
     #[inline(always)]
     pub fn map_while<S>(&mut self, items: &[S], mut element: impl FnMut(&S) -> Option<T>) -> usize
     where

@@ -54,6 +54,15 @@ fn a_lone_edge_value_is_judged_anywhere_in_a_run() {
 }
 
 #[test]
+fn an_infinity_does_not_hide_an_overflow_beside_it() {
+    for (infinite, large) in (0..16).flat_map(|a| (0..16).map(move |b| (a, b))) {
+        let mut values = [0.0; 16];
+        (values[large], values[infinite]) = (1e300, f64::NEG_INFINITY);
+        assert_eq!(Tensor::from(&values).cast(F32).is_ok(), infinite == large);
+    }
+}
+
+#[test]
 fn every_pair_converts_runs_of_every_length() {
     for (from, to) in numbers().flat_map(|from| numbers().map(move |to| (from, to))) {
         let mut survivors = edges(from);

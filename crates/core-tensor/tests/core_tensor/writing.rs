@@ -16,6 +16,33 @@ fn give_up() -> ! {
 }
 
 #[test]
+fn mapping_stops_at_the_first_none_wherever_that_is() {
+    let (items, mut out) = (Vec::from_iter(0..19u8), Tensor::default());
+    for stop in 0..=19 {
+        let result = out.write(&[19], Work::SMALL, |_, writer| {
+            let done = writer.map_while(&items, |&item| (item != stop).then_some(item));
+            writer.fill(&stop, 19 - done);
+            Ok::<(), TensorError>(())
+        });
+        let expected = Vec::from_iter(items.iter().map(|&item| item.min(stop)));
+        assert_eq!((result, &out), (Ok(()), &expected.into()));
+    }
+}
+
+#[test]
+fn an_unordered_map_puts_each_element_in_its_place() {
+    let mut out = Tensor::default();
+    for len in [1, 1 << 16, (1 << 16) + 191] {
+        let items = Vec::from_iter(0..len as u32);
+        let result = out.write(&[len], Work::SMALL, |_, writer| {
+            writer.map_unordered(&items, |&item| item);
+            Ok::<(), TensorError>(())
+        });
+        assert!(result.is_ok() && out == Tensor::from(&items));
+    }
+}
+
+#[test]
 fn each_method_appends_in_order() {
     let mut out = Tensor::default();
     let result = out.write(&[2, 5], Work::SMALL, |_, writer| {

@@ -22,6 +22,14 @@ fn a_fixed_batch_size_that_two_axes_have_is_an_error_until_one_is_named() {
 }
 
 #[test]
+fn axes_that_the_model_ties_cannot_get_two_names() {
+    for port in ["x", "y"] {
+        let builder = Feeder::builder(model(&[("x", "b n n")], "b n n", FIRST));
+        assert_refused(builder.shape(port, "b height width").build(), "give them one name");
+    }
+}
+
+#[test]
 fn an_unnamed_axis_is_not_taken_for_the_batch_axis_by_chance() {
     let over_rows: Compute = |inputs| inputs[0].sum_axis(Axis(0));
     let mut feeder = Feeder::builder(model(&[("x", "_ _")], "_", over_rows)).build().unwrap();

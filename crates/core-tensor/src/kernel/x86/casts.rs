@@ -80,7 +80,7 @@ pub(crate) unsafe fn f16_to_f32(from: *const u16, to: *mut f32, len: usize) {
 }
 
 /// Narrows `len` values, at least [`GROUP`], from `f64` to `f32` or from `i64` to `i32`. Tells
-/// whether all are finite and in range. Checking the results takes half the lanes.
+/// whether all survive. Checking after narrowing takes half the lanes.
 ///
 /// # Safety
 /// Both pointers are valid for `len` values. With `STREAM`, `to` is aligned to a cache line, `len`
@@ -92,7 +92,7 @@ pub(crate) unsafe fn narrow_words<const FLOAT: bool, const STREAM: bool>(
     to: *mut u8,
     len: usize,
 ) -> bool {
-    let mut worst = _mm256_setzero_si256();
+    let mut lost = _mm256_setzero_si256();
     for_groups(len, |start| {
         for at in [start, start + 8] {
             // SAFETY: `at + 8 <= len`.
@@ -104,7 +104,7 @@ pub(crate) unsafe fn narrow_words<const FLOAT: bool, const STREAM: bool>(
                 let (first, second) = (_mm256_loadu_pd(from), _mm256_loadu_pd(from.add(4)));
                 let (narrow, excess) =
                     if FLOAT { round_to_f32(first, second) } else { wrap_to_i32(first, second) };
-                worst = _mm256_max_epu32(worst, excess);
+                lost = _mm256_or_si256(lost, excess);
                 if STREAM {
                     _mm256_stream_si256(to, narrow)
                 } else {
@@ -113,17 +113,26 @@ pub(crate) unsafe fn narrow_words<const FLOAT: bool, const STREAM: bool>(
             }
         }
     });
-    let limit = _mm256_set1_epi32(if FLOAT { (f32::MAX.to_bits() << 1) as i32 } else { 0 });
-    _mm256_movemask_epi8(_mm256_cmpeq_epi32(_mm256_max_epu32(worst, limit), limit)) == -1
+    _mm256_testz_si256(lost, lost) == 1
 }
 
-/// Gives the values, and their bits doubled, which drops the sign.
+/// Gives the values, and where one has become infinite that was not.
 #[inline]
 #[target_feature(enable = "avx2")]
 fn round_to_f32(first: __m256d, second: __m256d) -> (__m256i, __m256i) {
     let bits =
         _mm256_castps_si256(_mm256_set_m128(_mm256_cvtpd_ps(second), _mm256_cvtpd_ps(first)));
-    (bits, _mm256_add_epi32(bits, bits))
+    // Doubling drops the sign.
+    let is = |bits, infinity: u32| {
+        _mm256_cmpeq_epi32(_mm256_add_epi32(bits, bits), _mm256_set1_epi32((infinity << 1) as i32))
+    };
+    let infinite = is(bits, f32::INFINITY.to_bits());
+    if _mm256_movemask_epi8(infinite) == 0 {
+        return (bits, _mm256_setzero_si256());
+    }
+    let high = _mm256_shuffle_ps::<0xdd>(_mm256_castpd_ps(first), _mm256_castpd_ps(second));
+    let high = _mm256_permute4x64_epi64::<0b11_01_10_00>(_mm256_castps_si256(high));
+    (bits, _mm256_andnot_si256(is(high, (f64::INFINITY.to_bits() >> 32) as u32), infinite))
 }
 
 /// Takes the bits of integers. Gives their low halves, and where the high ones are not just the sign.
