@@ -175,11 +175,10 @@ impl<'a> Copier<'a> {
     /// Converts the start of a very long run from several places in turn, since one stream leaves
     /// the prefetchers idle. Gives the number of elements done.
     unsafe fn in_streams(&mut self, (from, to, len): Span) -> usize {
-        // Wide elements wait for memory alone. Narrow ones would pay more for a call in each piece.
-        let is_wide = self.from_size >= self.to_size && self.from_size + self.to_size >= 8;
-        if len * self.from_size < MIN_STREAMS_BYTES || !is_wide {
+        if len * self.from_size < MIN_STREAMS_BYTES || self.from_size < self.to_size.max(4) {
             return 0;
         }
+        // Wide inputs wait for memory alone. Narrow ones would pay more for a call in each piece.
         let streams = if self.from_size < 8 { 2 } else { 4 };
         let piece = self.piece / (2 * streams);
         let each = len / (streams * piece) * piece;
