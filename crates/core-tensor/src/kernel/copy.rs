@@ -28,6 +28,7 @@ pub(super) struct Target {
 /// its target to have room for them. It writes all of them, even those that fail.
 pub(super) struct Copier<'a> {
     pub(super) from: DType,
+    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
     pub(super) to: DType,
     pub(super) from_size: usize,
     pub(super) to_size: usize,
