@@ -200,7 +200,7 @@ impl Collator {
         place: usize,
         slots: &mut [Slot],
     ) -> Result<(), CollateError> {
-        let Column { key, values, .. } = &columns.columns[place];
+        let Column { key, values } = &columns.columns[place];
         let rule = own_rule.unwrap_or_else(|| self.default_for(values));
         if rule.0.kind == Kind::Function {
             let function = self.functions.get(key).ok_or(CollateCause::NoFunction)?;

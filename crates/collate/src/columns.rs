@@ -17,7 +17,6 @@ pub(crate) fn same_key(a: &str, b: &str) -> bool {
 pub(crate) struct Column<'a> {
     pub(crate) key: &'a str,
     pub(crate) values: Values<'a>,
-    len: usize,
 }
 
 /// Values are kept in the quickest form that suits all of them so far.
@@ -36,6 +35,15 @@ impl<'a> Values<'a> {
             }
             Some(Value::Tensor(_)) => Values::Tensors(Vec::with_capacity(room)),
             _ => Values::Mixed(Vec::with_capacity(room)),
+        }
+    }
+
+    #[inline]
+    fn len(&self) -> usize {
+        match self {
+            Values::Sequences(list) => list.sequences().lengths().len(),
+            Values::Tensors(tensors) => tensors.len(),
+            Values::Mixed(values) => values.len(),
         }
     }
 
@@ -110,11 +118,11 @@ impl<'a> Columns<'a> {
         let mut columns = Columns { columns: Vec::new(), samples: 0, room };
         let mut fields = Sample::new();
         for sample in samples {
-            if let [Column { key: Sample::UNNAMED, values: Values::Sequences(list), len }] =
+            if let [Column { key: Sample::UNNAMED, values: Values::Sequences(list) }] =
                 &mut columns.columns[..]
                 && sample.add_unnamed(list)
             {
-                (*len, columns.samples) = (*len + 1, columns.samples + 1);
+                columns.samples += 1;
                 continue;
             }
             sample.add_fields(&mut fields);
@@ -141,7 +149,7 @@ impl<'a> Columns<'a> {
             }
         }
         if count < self.columns.len()
-            && let Some(lacking) = self.columns.iter().find(|it| it.len == sample)
+            && let Some(lacking) = self.columns.iter().find(|it| it.values.len() == sample)
         {
             return Err(fail(lacking.key, CollateCause::MissingKey.into()));
         }
@@ -161,9 +169,8 @@ impl<'a> Columns<'a> {
             Some(column) if same_key(column.key, key) => place,
             _ => self.place_of(key, value)?,
         };
-        let Column { values, len, .. } = &mut self.columns[place];
-        *len += 1;
-        if *len > self.samples + 1 { Err(CollateCause::RepeatedKey.into()) } else { Ok(values) }
+        let values = &mut self.columns[place].values;
+        if values.len() > self.samples { Err(CollateCause::RepeatedKey.into()) } else { Ok(values) }
     }
 
     fn place_of(&mut self, key: &'a str, value: Option<&Value<'_>>) -> Result<usize, CollateError> {
@@ -171,7 +178,7 @@ impl<'a> Columns<'a> {
             Some(place) => Ok(place),
             None if self.samples > 0 => Err(CollateCause::ExtraKey.into()),
             None => {
-                self.columns.push(Column { key, values: Values::new(value, self.room), len: 0 });
+                self.columns.push(Column { key, values: Values::new(value, self.room) });
                 Ok(self.columns.len() - 1)
             }
         }

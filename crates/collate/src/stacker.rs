@@ -90,14 +90,15 @@ impl<'a> Stacker<'a> {
             let Ok(chosen) = self.width(0, (0, 1), time, longest) else { return false };
             time.set_width(chosen, longest);
             width = chosen;
-        } else if !rows.have_one_length() {
-            return false;
         }
         if self.spec.is_some() && self.check_fixed_sizes(&[width], &[], |_| 1).is_err() {
             return false;
         }
         let (dtype, mode) = (self.dtype.unwrap_or(rows.dtype()), rule.cast.unwrap_or_default());
         let format = RowFormat { dtype, mode, width, pad_value: rule.value.as_ref() };
+        if !self.rule.pads() {
+            return rows.stack_into(format, &mut out.data);
+        }
         rows.pad_into(format, (side, steering.cut, rule.mode.unwrap_or_default()), &mut out.data)
     }
 

@@ -7,10 +7,10 @@ use std::sync::Arc;
 
 use ndarray::{ArrayBase, ArrayRef, Data, Dimension};
 
-use crate::kernel::SequenceList;
+use crate::kernel::{RowFormat, SequenceList, Sequences};
 use crate::storage::Store;
 use crate::{
-    DType, Dims, Element, Frame, RowError, Scalar, StackAxis, Tensor, TensorError, Value,
+    CastMode, DType, Dims, Element, Frame, RowError, Scalar, StackAxis, Tensor, TensorError, Value,
     dtype_table, with_dtype,
 };
 
@@ -65,22 +65,17 @@ pub trait AsTensor {
             return Tensor::from_scalars(Self::KNOWN_DTYPE.unwrap_or(DType::F32), &[0], &[]);
         };
         let mut list = SequenceList::new(first.dtype(), items.len().min(1 << 16));
-        let mut other = (!list.push(&first)).then_some(first);
-        while other.is_none()
-            && let Some(tensor) = tensors.next()
+        let other = match list.push(&first) {
+            true => tensors.find(|tensor| !matches!(tensor, Ok(tensor) if list.push(tensor))),
+            false => Some(Ok(first)),
+        };
+        if other.is_none()
+            && let Some(stacked) = stack_sequences(&list.sequences())
         {
-            let tensor = tensor?;
-            if !list.push(&tensor) {
-                other = Some(tensor);
-            }
-        }
-        let mut out = Tensor::default();
-        if other.is_none() && list.sequences().stack_into(&mut out) {
-            return Ok(out);
+            return Ok(stacked);
         }
         let mut rows = list.tensors();
-        rows.extend(other);
-        for tensor in tensors {
+        for tensor in other.into_iter().chain(tensors) {
             rows.push(tensor?);
         }
         stack_items(&rows)
@@ -93,6 +88,14 @@ fn wider(a: DType, b: DType) -> Option<DType> {
     const WIDENING: [DType; 5] = [DType::Bool, DType::I64, DType::U64, DType::F64, DType::Str];
     let place = |dtype| WIDENING.iter().position(|&plain| plain == dtype);
     Some(WIDENING[place(a)?.max(place(b)?)])
+}
+
+/// The short way. After `None`, [`stack_items`] gives the result or the error.
+#[inline]
+fn stack_sequences(rows: &Sequences<'_>) -> Option<Tensor<'static>> {
+    let (dtype, width, mut out) = (rows.dtype(), rows.longest(), Tensor::default());
+    let format = RowFormat { dtype, mode: CastMode::Checked, width, pad_value: None };
+    rows.stack_into(format, &mut out).then_some(out)
 }
 
 /// There is at least one item.

@@ -144,7 +144,6 @@ impl AsSample for Sample<'_> {
     fn add_fields<'a>(&'a self, sample: &mut Sample<'a>) {
         for (key, value) in &self.fields {
             match value {
-                Ok(Value::Tensor(tensor)) => _ = sample.add(key, tensor),
                 Ok(value) => _ = sample.add(key, value),
                 Err(error) => sample.fields.push((key, Err(error.clone()))),
             }

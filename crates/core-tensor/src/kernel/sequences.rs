@@ -117,12 +117,6 @@ impl Sequences<'_> {
         self.longest
     }
 
-    /// Whether all are as long as the longest.
-    #[inline]
-    pub fn have_one_length(&self) -> bool {
-        self.lengths().all(|length| length == self.longest)
-    }
-
     /// Each one's length.
     #[inline]
     pub fn lengths(&self) -> impl ExactSizeIterator<Item = usize> {
@@ -136,62 +130,54 @@ impl Sequences<'_> {
         (side, cut, mode): (Side, Option<Side>, PadMode),
         out: &mut Tensor<'static>,
     ) -> bool {
-        let (runs, width) = (self.runs, format.width);
-        if cut.is_none() && self.longest > width {
+        if cut.is_none() && self.longest > format.width {
             return false;
         }
-        let lane = move |row: usize| Lane::new(runs[row].len, width, side, cut);
-        if self.longest == width && self.have_one_length() {
-            return self.write_rows(
-                runs.len(),
-                format,
-                out,
-                #[inline(always)]
-                move |row, cursor| {
-                    // SAFETY: all runs have the recipe's dtype.
-                    unsafe { cursor.copy(runs[row], 0..width) }
-                },
-            );
+        if self.stack_into(format, out) {
+            return true;
         }
+        let lane = move |run: Run<'_>| Lane::new(run.len, format.width, side, cut);
         if mode != PadMode::Constant {
-            return self.write_rows(
-                runs.len(),
+            return self.write_each(
                 format,
                 out,
                 #[inline(always)]
-                move |row, cursor| {
+                move |run, cursor| {
                     // SAFETY: all runs have the recipe's dtype.
-                    unsafe { cursor.repeat(runs[row], &lane(row), mode) }
+                    unsafe { cursor.repeat(run, &lane(run), mode) }
                 },
             );
         }
-        self.write_rows(
-            runs.len(),
+        self.write_each(
             format,
             out,
             #[inline(always)]
-            move |row, cursor| {
-                let lane = lane(row);
+            move |run, cursor| {
+                let lane = lane(run);
                 if lane.before > 0 {
                     cursor.pad(lane.before);
                 }
                 // SAFETY: all runs have the recipe's dtype.
-                let survived = unsafe { cursor.copy(runs[row], lane.start..lane.start + lane.len) };
+                let survived = unsafe { cursor.copy(run, lane.start..lane.start + lane.len) };
                 cursor.pad(lane.after());
                 survived
             },
         )
     }
 
-    /// Makes each a row as it is, if they have one length.
-    pub(crate) fn stack_into(&self, out: &mut Tensor<'static>) -> bool {
-        let format = RowFormat {
-            dtype: self.dtype,
-            mode: CastMode::Checked,
-            width: self.longest,
-            pad_value: None,
-        };
-        self.have_one_length() && self.pad_into(format, (Side::Right, None, PadMode::Constant), out)
+    /// Gives each a row of its own, if all have the rows' width.
+    #[inline]
+    pub fn stack_into(&self, format: RowFormat<'_>, out: &mut Tensor<'static>) -> bool {
+        self.lengths().all(|length| length == format.width)
+            && self.write_each(
+                format,
+                out,
+                #[inline(always)]
+                |run, cursor| {
+                    // SAFETY: all runs have the recipe's dtype.
+                    unsafe { cursor.copy(run, 0..run.len) }
+                },
+            )
     }
 
     /// Lays those from `row_starts[i]` up to `row_starts[i + 1]` end to end in row `i`.
@@ -254,6 +240,24 @@ impl Sequences<'_> {
             }
             Some(cursor)
         })
+    }
+
+    /// Writes one row for each run.
+    #[inline(always)]
+    fn write_each(
+        &self,
+        format: RowFormat<'_>,
+        out: &mut Tensor<'static>,
+        write_run: impl Fn(Run<'_>, &mut Cursor) -> bool + Copy + Sync,
+    ) -> bool {
+        let runs = self.runs;
+        self.write_rows(
+            runs.len(),
+            format,
+            out,
+            #[inline(always)]
+            move |row, cursor| write_run(runs[row], cursor),
+        )
     }
 
     #[inline(always)]
